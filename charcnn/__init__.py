@@ -1,0 +1,1 @@
+"""See how a network reads text one character at a time."""

@@ -1,0 +1,1 @@
+"""Data sets: the catalogue, users' files, splits and the audit."""

@@ -1,0 +1,1 @@
+"""From typed text to ids, and other things done to text."""
