@@ -1,0 +1,39 @@
+"""What the rest of the package gets from the data layer: texts and labels, in three splits."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Split:
+    texts: list[str]
+    labels: list[str]
+    rows: pd.DataFrame  # the source's own columns, indexed by the row number in its file
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __repr__(self) -> str:
+        return f"Split({len(self):,} rows)"
+
+    def take(self, indices: Iterable[int]) -> Split:
+        """The rows at these positions, in this order."""
+        at = [int(i) for i in indices]
+        return Split([self.texts[i] for i in at], [self.labels[i] for i in at], self.rows.iloc[at])
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    name: str
+    labels: list[str]
+    train: Split
+    dev: Split
+    test: Split
+    held_out: bool  # the test split was carved from the training file
+    about: dict[str, Any]  # for the model's card: JSON-ready, with no rows and no paths

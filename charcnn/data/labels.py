@@ -1,0 +1,49 @@
+"""Labels as people type them: "Spam", "spam " and "SPAM" are one class."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from charcnn.errors import UserError
+
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+
+
+def label_key(label: str) -> str:
+    """What is left of a label without its spacing, case and Unicode form."""
+    key = "".join(unicodedata.normalize("NFKC", label).casefold().split())
+    key = key.replace("\u200b", "").replace("\ufeff", "")
+    return re.sub(r"^(-?\d+)\.0$", r"\1", key)  # pandas writes 1 as 1.0 in a column with gaps
+
+
+def class_names(labels: Iterable[str]) -> list[str]:
+    """One name for each class, in its commonest spelling. Numbers sort by their value."""
+    names: dict[str, str] = {}
+    for label, _ in Counter(labels).most_common():
+        names.setdefault(label_key(label), " ".join(unicodedata.normalize("NFC", label).split()))
+    return sorted(names.values(), key=_order)
+
+
+def _order(name: str) -> tuple[float, str]:
+    number = _NUMBER.match(name)
+    return float(number[0]) if number else float("inf"), name.casefold()
+
+
+def respell(labels: Sequence[str], names: Sequence[str], where: str, whose: str) -> list[str]:
+    """Each label as `names` spells it. `where` and `whose` name the two sides in the error."""
+    by_key = {label_key(name): name for name in names}
+    spelling = {label: by_key.get(label_key(label), "") for label in dict.fromkeys(labels)}
+    if unknown := [label for label, name in spelling.items() if not name]:
+        raise UserError(
+            f"{where} has the label{'s' * (len(unknown) > 1)} {listed(unknown)}, which {whose} "
+            f"lacks: remove those rows or relabel them as one of {listed(names)}."
+        )
+    return [spelling[label] for label in labels]
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    """Names in quotes for a message, cut short where they are many or long."""
+    names = list(names)
+    shown = ", ".join(repr(name[:40] + "…" * (len(name) > 40)) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
