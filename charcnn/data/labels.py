@@ -7,14 +7,16 @@ from collections.abc import Iterable, Sequence
 
 from charcnn.errors import UserError
 
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+MAX_CLASSES = 1000
+NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
 def label_key(label: str) -> str:
     """What is left of a label without its spacing, case and Unicode form."""
     key = "".join(unicodedata.normalize("NFKC", label).casefold().split())
     key = key.replace("\u200b", "").replace("\ufeff", "")
-    return re.sub(r"^(-?\d+)\.0$", r"\1", key)  # pandas writes 1 as 1.0 in a column with gaps
+    key = re.sub(r"^(-?\d+)\.0+$", r"\1", key)  # pandas writes 1 as 1.0 in a column with gaps
+    return re.sub(r"(?<=\w)\.$", "", key)  # a phone's keyboard adds the full stop
 
 
 def class_names(labels: Iterable[str]) -> list[str]:
@@ -25,8 +27,32 @@ def class_names(labels: Iterable[str]) -> list[str]:
     return sorted(names.values(), key=_order)
 
 
+def learnable_classes(labels: Sequence[str], column: str) -> list[str]:
+    """The class names, if a classifier can be trained to tell them apart."""
+    count = len(set(labels))
+    # Spellings merge, but not a million of them into a thousand.
+    names = class_names(labels) if count < 20 * MAX_CLASSES else []
+    count = len(names) or count
+    if count == 1:
+        raise UserError(
+            f"There is only one class, {listed(names)}, in the column {column!r}: "
+            "add rows with another label, or name the right column with --label."
+        )
+    if len(labels) >= 5 and count > 0.9 * len(labels):
+        raise UserError(
+            f"The column {column!r} has {count:,} different values in {len(labels):,} rows, so it "
+            "holds unique ids and not classes: name the column of labels with --label."
+        )
+    if count > MAX_CLASSES:
+        raise UserError(
+            f"The column {column!r} has {count:,} classes, over the limit of {MAX_CLASSES:,}: "
+            "merge some, or name the right column with --label."
+        )
+    return names
+
+
 def _order(name: str) -> tuple[float, str]:
-    number = _NUMBER.match(name)
+    number = NUMBER.match(name)
     return float(number[0]) if number else float("inf"), name.casefold()
 
 

@@ -1,20 +1,60 @@
-"""Holding rows out of training, so that no class and no copy of a text ends up on the wrong side."""
+"""Holding rows out of training, so that no class and no copy of a text lands on the wrong side."""
 
 import numpy as np
 import pandas as pd
+
+from charcnn.data.copies import loose_keys
+from charcnn.data.dataset import Split
+from charcnn.data.labels import listed
+from charcnn.errors import UserError
 
 SHARE = 0.1
 MOST_ROWS = 3000  # enough to measure accuracy within two points; more only slows each epoch
 
 
+def three_splits(
+    given: dict[str, Split], seed: int, keep_overlap: bool
+) -> tuple[dict[str, Split], int]:
+    """Train, dev and test, and the number of training rows dropped as copies of the others."""
+    whole, splits = given["train"], dict(given)
+    labels, names = pd.factorize(np.array(whole.labels, object))
+    keys = np.arange(len(whole)) if keep_overlap else loose_keys(whole.texts)
+    free = np.ones(len(whole), bool)
+    for name in given.keys() - {"train"}:
+        if not keep_overlap:
+            free &= ~pd.Index(keys).isin(loose_keys(given[name].texts))
+    if lost := sorted(set(names) - set(names[np.unique(labels[free])])):
+        raise UserError(
+            f"Every training text labelled {listed(lost)} is also a dev or test text: "
+            "test on other rows, or allow the copies with --keep-overlap."
+        )
+
+    rng, carved = np.random.default_rng(seed), 0
+    for name in ("test", "dev"):
+        if name not in given:
+            at = np.flatnonzero(free)
+            at = at[hold_out(labels[at], keys[at], rng)]
+            if not len(at):
+                raise UserError(
+                    "There are too few different texts to train on some and test on others: "
+                    "give each label at least three, and better dozens."
+                )
+            splits[name], carved = whole.take(at), carved + len(at)
+            free &= ~pd.Index(keys).isin(keys[at])
+    train = whole.take(np.flatnonzero(free))
+    dropped = len(whole) - len(train) - carved
+    return {"train": train, "dev": splits["dev"], "test": splits["test"]}, dropped
+
+
 def hold_out(labels: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The positions of a stratified sample of different texts. Equal keys mark copies."""
     rows = pd.DataFrame({"label": labels, "key": keys}).iloc[rng.permutation(len(keys))]
-    # Each class's last text stays in training, even where another class has a copy of it.
+    # One text of each class stays in training, even where another class has a copy of it.
     kept = rows.drop_duplicates("label", keep="last")["key"]
     rows = rows.drop_duplicates("key")
-    share = min(SHARE, MOST_ROWS / max(len(rows), 1))
+    share = min(SHARE, MOST_ROWS / len(rows))
     sizes = rows.groupby("label")["key"].transform("size")
-    rows = rows.assign(quota=np.maximum((sizes * share).round(), sizes >= 3))
+    can_spare_one = sizes >= min(3, sizes.max())
+    rows = rows.assign(quota=np.maximum((sizes * share).round(), can_spare_one))
     rows = rows[~rows["key"].isin(kept)]
     return np.sort(rows.index[rows.groupby("label").cumcount() < rows["quota"]].to_numpy())

@@ -1,0 +1,146 @@
+"""What to know about a data set before trusting a score on it.
+
+The first paper's cover note withdraws its data, which had duplicates and train/test overlap.
+"""
+
+import re
+import sys
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from charcnn.data.copies import exact_keys, loose_keys
+from charcnn.data.labels import class_names, label_key, learnable_classes, respell
+from charcnn.data.sources import Data, read_source
+from charcnn.text.encoders import ALPHABET, code_points
+
+RARE = 20  # a class with fewer rows gets at most two test rows
+EXAMPLES = 5
+
+
+def audit(
+    source: Data,
+    test: Data | None = None,
+    *,
+    text: Sequence[str] | None = None,
+    label: str | None = None,
+    sheet: str | None = None,
+) -> dict[str, Any]:
+    """JSON-ready figures on the training rows as given, before any is held out or dropped."""
+    found = read_source(source, test, text=text, label=label, sheet=sheet)
+    train, columns = found.parts["train"].split, found.parts["train"].columns
+    names = learnable_classes(train.labels, columns.label)
+    labels = respell(train.labels, names, "The data", "the data")
+    counts = Counter(labels)
+    keys = {
+        name: pd.DataFrame({"exact": exact_keys(p.split.texts), "loose": loose_keys(p.split.texts)})
+        for name, p in found.parts.items()
+    }
+    rows = keys["train"].assign(label=pd.Categorical(labels, names), row=train.rows.index)
+    known = set(map(label_key, names))
+    elsewhere = (name for part in found.parts.values() for name in class_names(part.split.labels))
+    return {
+        "name": found.name,
+        "rows": len(train),
+        "splits": {name: len(part.split) for name, part in found.parts.items()},
+        "columns": columns._asdict(),
+        "skipped": found.skipped,
+        "labels": {name: counts[name] for name in names},
+        "unknown_labels": sorted({name for name in elsewhere if label_key(name) not in known}),
+        "balance": _balance(counts),
+        **_copies(rows, train.texts),
+        "overlap": _overlap(keys),
+        "lengths": _lengths(train.texts),
+        "alphabet": _alphabet(train.texts),
+    }
+
+
+def _balance(counts: Counter[str]) -> dict[str, Any]:
+    ranked = counts.most_common()
+    (largest, most), (smallest, fewest) = ranked[0], ranked[-1]
+    return {
+        "largest": largest,
+        "largest_share": most / counts.total(),
+        "smallest": smallest,
+        "ratio": most / fewest,
+        "rare": [name for name, count in ranked if count < RARE],
+    }
+
+
+def _copies(rows: pd.DataFrame, texts: list[str]) -> dict[str, Any]:
+    """Surplus copies, and texts whose copies disagree about the label."""
+    repeated = rows[rows.duplicated("loose", keep=False)]
+    conflicting = repeated[repeated.groupby("loose")["label"].transform("nunique") > 1]
+
+    def examples(among: pd.DataFrame) -> list[dict[str, Any]]:
+        commonest = among["loose"].value_counts(sort=False).nlargest(EXAMPLES).index
+        groups = (among[among["loose"] == key] for key in commonest)
+        return [
+            {
+                "text": texts[group.index[0]][:200],
+                "copies": len(group),
+                "rows": group["row"].head(10).tolist(),
+                "labels": group["label"].unique().tolist(),
+            }
+            for group in groups
+        ]
+
+    return {
+        "duplicates": int(repeated.duplicated("exact").sum()),
+        "loose_duplicates": int(repeated.duplicated("loose").sum()),
+        "conflicts": int(conflicting["loose"].nunique()),
+        "examples": {"duplicates": examples(repeated), "conflicts": examples(conflicting)},
+    }
+
+
+def _overlap(keys: dict[str, pd.DataFrame]) -> dict[str, dict[str, int]]:
+    """For "train-test", the number of test rows with a copy among the training rows; and so on."""
+    return {
+        f"{a}-{b}": {kind: int(keys[b][kind].isin(keys[a][kind]).sum()) for kind in keys[a]}
+        for a, b in (("train", "dev"), ("train", "test"), ("dev", "test"))
+        if a in keys and b in keys
+    }
+
+
+def _lengths(texts: list[str]) -> dict[str, Any]:
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    marks = np.percentile(lengths, [0, 50, 95, 99, 100], method="nearest").tolist()
+    shortest, median, p95, p99, longest = marks
+    # One essay must not squeeze all else into the first bar: the last bar takes all that is longer.
+    width = p99 // 30 + 1
+    counts = np.bincount(np.minimum(lengths, p99) // width)
+    edges = np.arange(len(counts) + 1) * width
+    return {
+        "min": shortest,
+        "median": median,
+        "mean": float(lengths.mean()),
+        "p95": p95,
+        "max": longest,
+        "histogram": {"edges": edges.tolist(), "counts": counts.tolist()},
+    }
+
+
+def _alphabet(texts: list[str]) -> dict[str, Any]:
+    """How much the first paper's alphabet misses. It ignores blanks on purpose."""
+    totals, step = np.zeros(sys.maxunicode + 1, np.int64), 1_000_000
+    for start in range(0, len(texts), 5000):
+        joined = unicodedata.normalize("NFC", "".join(texts[start : start + 5000]))
+        for at in range(0, len(joined), step):
+            found = np.bincount(code_points(joined[at : at + step]))
+            totals[: len(found)] += found
+    counts = Counter({chr(point): int(totals[point]) for point in np.flatnonzero(totals)})
+    blanks = sum(count for char, count in counts.items() if char.isspace())
+    unseen = Counter(
+        {char: n for char, n in counts.items() if not (char.isspace() or char.lower() in ALPHABET)}
+    )
+    visible = re.compile(f"[{re.escape(ALPHABET.strip())}]", re.IGNORECASE | re.ASCII)
+    return {
+        "unseen_share": unseen.total() / max(counts.total() - blanks, 1),
+        "blank_share": blanks / counts.total(),
+        "unseen": dict(unseen.most_common(20)),
+        "invisible_rows": sum(visible.search(text) is None for text in texts),
+    }
