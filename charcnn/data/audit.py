@@ -5,7 +5,6 @@ The first paper's cover note withdraws its data, which had duplicates and train/
 
 import re
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -128,7 +127,7 @@ def _alphabet(texts: list[str]) -> dict[str, Any]:
     """How much the first paper's alphabet misses. It ignores blanks on purpose."""
     totals, step = np.zeros(sys.maxunicode + 1, np.int64), 1_000_000
     for start in range(0, len(texts), 5000):
-        joined = unicodedata.normalize("NFC", "".join(texts[start : start + 5000]))
+        joined = "".join(texts[start : start + 5000])
         for at in range(0, len(joined), step):
             found = np.bincount(code_points(joined[at : at + step]))
             totals[: len(found)] += found

@@ -87,8 +87,9 @@ def _cached_files(hub: Hub) -> Files:
 
 
 def _fetch(name: str, hub: Hub, shard: str) -> None:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # ask for the file and nothing else
     endpoint = os.environ.get("HF_ENDPOINT")
     try:
         # The download itself retries for minutes, so first see whether anyone answers.

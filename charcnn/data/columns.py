@@ -1,6 +1,7 @@
 """Which columns hold the text and which the label: by their names, else by what is in them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -15,8 +16,9 @@ USUAL_NAMES = {
     "abstract article question answer feedback response utterance phrase sms texte texto",
     "title": "title headline subject",
     "label": "label class category target sentiment polarity topic intent rating star emotion",
-    "other": "id index date time timestamp url email author user username",
+    "other": "id index date time timestamp author user username",
 }
+_NOT_NUMERIC = r"[^\d\s.,:/+-]"
 _ROLES = {name: role for role, names in USUAL_NAMES.items() for name in names.split()}
 
 
@@ -50,6 +52,8 @@ def find_columns(
     label = _named(table, [label])[0] if label else _label_column(table, fields)
     if label in fields:
         raise UserError(f"The column {label!r} cannot be both text and label: name another.")
+    if not fields and is_release(table):
+        fields = [name for name in table.columns[1:] if name != label]
     return Columns(fields or text_columns(table.drop(columns=label)), label)
 
 
@@ -61,10 +65,13 @@ def text_columns(table: pd.DataFrame, text: Sequence[str] | None = None) -> list
         return list(table.columns[1:])
     titles = _by_name(table, "title")
     if not (bodies := _by_name(table, "text")):
-        bodies = [c for c in table if _is_unclaimed(c) and _share(table[c], r"[^\d\s.,:/+-]") > 0.5]
+        bodies = [c for c in table if _is_unclaimed(c)]
         if len(bodies) > 1 or titles:
+            bodies = [c for c in bodies if _share(table[c], _NOT_NUMERIC) > 0.5]
             prose = [c for c in bodies if _share(table[c], r"\S\s+\S|[^\x00-\x7f]{4}") > 0.5]
-            bodies = [c for c in prose if not _is_class_like(table[c])] or bodies * (not titles)
+            bodies = [c for c in prose if not _is_class_like(table[c])] or (
+                [] if titles else bodies
+            )
     if bodies:
         titles = [c for c in titles if not _is_class_like(table[c])]  # "subject" may be a topic
     if len(bodies) > 1 or len(titles) > 1 or not titles + bodies:
@@ -79,22 +86,21 @@ def texts_of(
     if any(dtype != TEXT for dtype in table.dtypes):
         table = as_text(table)
     names = text_columns(table, text)
-    if len(names) == 1:
-        return table[names[0]].tolist()
-    fields = [table[name].str.strip().tolist() for name in names[:: -1 if fields_last_first else 1]]
-    return [" ".join(filter(None, row)) for row in zip(*fields, strict=True)]
+    joined, *others = (table[name] for name in names[:: -1 if fields_last_first else 1])
+    for field in others:
+        joined = (joined.str.strip() + " " + field.str.strip()).str.strip()
+    # macOS may store an accent apart from its letter; the text is the same.
+    return [unicodedata.normalize("NFC", text) for text in joined.tolist()]
 
 
 def is_release(table: pd.DataFrame) -> bool:
     """Whether a table is laid out as the first paper's files: no header, a class number, texts."""
-    return (
-        table.shape[1] > 1
-        and all(name == f"column {i}" for i, name in enumerate(table, 1))
-        and _share(table.iloc[:, 0], r"^\d\d?$") == 1
-        and not any(
-            _is_class_like(table[c]) and _share(table[c], " ") < 0.5 for c in table.columns[1:]
-        )
-    )
+    if table.shape[1] < 2 or any(name != f"column {i}" for i, name in enumerate(table, 1)):
+        return False
+    first, *fields = (column for _, column in table.items())
+    one_word_classes = any(_is_class_like(f) and _share(f, " ") < 0.5 for f in fields)
+    numbers = any(_share(f, r"^\d+$") == 1 for f in fields)
+    return _share(first, r"^\d\d?$") == 1 and not one_word_classes and not numbers
 
 
 def _label_column(table: pd.DataFrame, text: list[str]) -> str:

@@ -21,7 +21,7 @@ def find_dialect(lines: list[str], extension: str) -> dict[str, Any]:
     dialects: list[dict[str, Any]] = []
     for separator in dict.fromkeys([usual, *",;\t|"]):
         rows = [row for row in csv.reader(lines, delimiter=separator) if len(row) > 1]
-        padded = bool(rows) and all(row[1].startswith(" ") for row in rows[-5:])
+        padded = sum(row[1].startswith(" ") for row in rows) > len(rows) / 2
         dialects.append({"delimiter": separator, "skipinitialspace": padded})
     dialects.append({"delimiter": NO_SEPARATOR})
     return max(dialects, key=lambda dialect: _fit(lines, dialect))
@@ -36,8 +36,9 @@ def _fit(lines: list[str], dialect: dict[str, Any]) -> tuple[int, float]:
         return _familiar(rows[0]), 0.7
     width, count = Counter(map(len, rows)).most_common(1)[0]
     familiar = max((_familiar(row) for row in rows[:HEADER_WITHIN] if len(row) > 1), default=0)
-    # A comma with a space after it on every line, and no header to vouch for it, is prose.
-    if not familiar and dialect["skipinitialspace"] and not rows[0][-1].isidentifier():
+    # Commas with a space after them, and no header to vouch for them, are prose.
+    vouched = familiar or count == len(rows) and all(map(str.isidentifier, rows[0]))
+    if dialect["skipinitialspace"] and not vouched:
         return 0, 0
     return familiar, count / len(rows) if width > 1 else 0
 
@@ -47,7 +48,7 @@ def likeliest_sheets(grids: dict[str, list[list[Any]]]) -> list[str]:
 
     def likeness(grid: list[list[Any]]) -> tuple[int, bool, bool]:
         top = [[as_cell(value) for value in row] for row in grid[:HEADER_WITHIN]]
-        wide = sum(sum(map(bool, row)) > 1 for row in top)
+        wide = sum(_filled(row) > 1 for row in top)
         return min(max(map(_familiar, top), default=0), 2), wide > 2, bool(grid)
 
     scores = {name: likeness(grid) for name, grid in grids.items()}
@@ -57,39 +58,43 @@ def likeliest_sheets(grids: dict[str, list[list[Any]]]) -> list[str]:
 def split_header(rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
     """The column names, which are blank if the file has none, and the rows below them."""
     head = list(islice(rows, 1000))
-    filled = [cells for _, cells in head if _reach(cells)]
-    if not filled:
+    grid = [cells for _, cells in head]
+    if not any(map(_reach, grid)):
         return [], iter([])
-    first = _first_row(filled)
-    at = next(i for i, (_, cells) in enumerate(head) if cells is filled[first])
-    if _is_data(filled[first], filled[first + 1 :]):
-        # With no header to mark the top of the table, a short row there may be data too.
-        at = next(i for i, (_, cells) in enumerate(head) if _reach(cells))
-        return [""] * len(filled[first]), _without_blank_end(chain(head[at:], rows))
-    return filled[first], _without_blank_end(chain(head[at + 1 :], rows))
+    top = _top(grid)
+    if _is_data(grid[top], grid[top + 1 :]):
+        # With no header to mark the top of the table, a short row above may be data too.
+        return [""] * len(grid[top]), _without_blank_ends(chain(head, rows))
+    return grid[top], _without_blank_ends(chain(head[top + 1 :], rows), head[top][0] + 1)
 
 
-def _first_row(rows: list[list[str]]) -> int:
+def _top(grid: list[list[str]]) -> int:
     """Where the table starts, below any title, export details or row of group names."""
-    reach = Counter(map(_reach, reversed(rows))).most_common(1)[0][0]
-    first = next(i for i, row in enumerate(rows) if _reach(row) >= reach)
-
-    def familiar(i: int) -> int:
-        # A label such as "review" looks like a column's name, but it comes again further down.
-        return 0 if _recurs(rows[i], rows[i + 1 :]) else _familiar(rows[i])
-
-    best = max(range(min(len(rows), HEADER_WITHIN)), key=familiar)
-    return best if familiar(best) > max(familiar(first), 1) else first
+    usual = Counter(filter(None, map(_reach, reversed(grid)))).most_common(1)[0][0]
+    top = next(i for i, row in enumerate(grid) if _reach(row) >= usual)
+    in_data = False
+    for i, row in enumerate(grid[:HEADER_WITHIN]):
+        if _recurs(row, grid[i + 1 :]):  # as labels do, even those that read like a column's name
+            in_data = True
+        elif _reach(row) and not in_data:
+            above = _filled(grid[i - 1]) if i else 0
+            names = [cell for cell in row if _familiar([cell])]
+            if _familiar(row) > _familiar(grid[top]):
+                top = i if above < _filled(row) or len(names) > 1 else top
+            elif i > top and not above and _familiar(grid[top]) < 2 and i + 1 < len(grid):
+                top = i if _recurs(grid[i + 1], grid[i + 2 :]) else top
+    return top
 
 
 def _is_data(row: list[str], below: list[list[str]]) -> bool:
-    if _familiar(row) > 1 or row == [str(i) for i in range(len(row))]:  # pandas' default names
+    numbers = [str(i) for i in range(len(row))]
+    if _familiar(row) > 1 or row in (numbers, ["", *numbers[:-1]]):  # pandas' default names
         return False
     if _recurs(row, below):
         return True
-    if len(row) == 1:
-        lone_word = row[0].isascii() and row[0].isidentifier()
-        return not (role(row[0]) or lone_word and all(" " in other[0] for other in below[:5]))
+    if len(row) == 1:  # a header is one word, and a usual one unless the texts are longer
+        longer = all(" " in other[0] for other in below[:5] if other)
+        return not (row[0].isascii() and row[0].isidentifier() and (role(row[0]) or longer))
     sentence = re.compile(r"\S+ \S+ .*[.!]$")
     return not _familiar(row) and any(NUMBER.fullmatch(c) or sentence.match(c) for c in row)
 
@@ -102,17 +107,18 @@ def _recurs(row: list[str], below: list[list[str]]) -> bool:
     return _familiar(row) < 3 and any(key and key == label_key(cell[:50]) for key, cell in pairs)
 
 
-def _without_blank_end(rows: Iterable[Row]) -> Iterator[Row]:
+def _without_blank_ends(rows: Iterable[Row], expected: int | None = None) -> Iterator[Row]:
     """Blank rows inside a table stay, so that results line up with the user's own sheet."""
-    blank = range(0)
     for number, cells in rows:
-        if any(map(str.strip, cells)):
-            if blank:
-                yield from ((n, []) for n in blank)
-                blank = range(0)
+        if len(cells) == 1 or any(map(str.strip, cells)):  # a lone cell may be an empty text
+            if expected and number > expected:
+                yield from ((blank, []) for blank in range(expected, number))
             yield number, cells
-        else:
-            blank = range(blank.start if blank else number, number + 1)
+            expected = number + 1
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def _reach(row: list[str]) -> int:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -17,7 +18,7 @@ from charcnn.data.labels import label_key
 from charcnn.data.tables import read_lines, read_table, sheet_names
 from charcnn.errors import UserError
 
-Data = str | Path | pd.DataFrame
+Data: TypeAlias = str | Path | pd.DataFrame
 _POLARITY = {"1": "negative", "2": "negative", "3": "", "4": "positive", "5": "positive"}
 
 
@@ -131,12 +132,15 @@ def _part(where: str, table: pd.DataFrame, text: Sequence[str] | None, label: st
     if table.empty:
         raise UserError(f"{where} has no rows: put one text and its label on each row.")
     columns = find_columns(table, text, label)
-    blank = pd.DataFrame({name: table[name].str.fullmatch(r"[\s\xa0]*") for name in table})
-    used = [*columns.text, columns.label]
+    blank = pd.DataFrame(
+        {name: cells.str.isspace() | (cells == "") for name, cells in table.items()}
+    )
+    # Files that were joined end to end repeat their header, byte-order mark and all.
+    header = {name: [name, f"\ufeff{name}"] for name in [*columns.text, columns.label]}
     reasons = {
         "no text": blank[columns.text].all(axis=1),
         "no label": blank[columns.label],
-        "repeated header": (table[used] == used).all(axis=1),  # as joining files leaves
+        "repeated header": table[list(header)].isin(header).all(axis=1),
     }
     keep, skipped = ~blank.all(axis=1), Counter[str]()
     for reason, faulty in reasons.items():

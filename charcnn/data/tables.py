@@ -27,13 +27,12 @@ from charcnn.errors import UserError
 EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
-DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 COMPRESSED: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zst": lambda path: pa.input_stream(path, compression="zstd"),
-    ".zip": lambda path: zipfile.ZipFile(path).open(_only_member(path)),
+    ".zip": lambda path: zipfile.Path(path, _only_member(path)).open("rb"),
 }
 _DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, CalamineError)
 
@@ -172,7 +171,8 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     with _open_text(path) as file:
         number = 1
         try:
-            for number, item in enumerate(json.load(file) if array else file, 1):
+            items: Any = json.load(file) if array else file
+            for number, item in enumerate(items, 1):
                 check_size(path.name, rows=number)
                 if array or item.strip():
                     yield number, {**(item if array else json.loads(item))}

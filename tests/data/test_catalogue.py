@@ -1,0 +1,189 @@
+import hashlib
+import os
+import socket
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from charcnn.data import catalogue
+from charcnn.data.generated import KEYWORDS
+from charcnn.data.load import load_dataset, load_split
+from charcnn.errors import UserError
+
+
+class StandIn(BaseHTTPRequestHandler):
+    """Answers as the Hugging Face Hub does, from the server's `files`."""
+
+    def do_HEAD(self):
+        content = self.server.files.get(self.path, b"")
+        self.send_response(200 if content else 404)
+        self.send_header("X-Repo-Commit", "0" * 40)
+        self.send_header("ETag", f'"{hashlib.sha1(content).hexdigest()}"')
+        self.send_header("Content-Length", str(len(content)))
+        self.end_headers()
+
+    def do_GET(self):
+        self.server.fetched.append(self.path)
+        self.do_HEAD()
+        self.wfile.write(self.server.files.get(self.path, b""))
+
+    def log_message(self, *args):
+        pass
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
+        server.files, server.fetched = {}, []
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def publish(server, name):
+    """Made-up rows in the files and columns that the set has on the Hub."""
+    entry = catalogue.CATALOGUE[name]
+    labels = list(range(len(entry.classes))) or ["de", "fr"]
+    for shard in (shard for shards in entry.hub.files.values() for shard in shards):
+        fields = {
+            c: [f"{c} {i} of {shard}" for i in range(5 * len(labels))] for c in entry.hub.text
+        }
+        table = pd.DataFrame({entry.hub.label: labels * 5, **fields})
+        content = {
+            ".parquet": table.to_parquet(),
+            ".jsonl": table.to_json(orient="records", lines=True).encode(),
+            ".csv": table.to_csv(index=False).encode(),
+        }
+        path = f"/datasets/{entry.hub.repo}/resolve/main/{shard}"
+        server.files[path] = content[Path(shard).suffix]
+    return entry
+
+
+@pytest.mark.parametrize("name", [name for name, e in catalogue.CATALOGUE.items() if e.hub])
+def test_each_set_on_the_hub_is_fetched_once_and_gets_its_class_names(hub, name):
+    entry = publish(hub, name)
+    assert not catalogue.is_available(name)
+    data = load_dataset(name)
+    classes = list(entry.classes) or ["German", "French"]
+    assert data.test.labels == classes * 5
+    assert data.test.texts[0].startswith(entry.hub.text[0])
+    assert data.about["catalogue"] and data.about["sample"] and not data.held_out
+    assert catalogue.is_available(name)
+    assert load_split(name).texts == data.test.texts
+    assert sorted(hub.fetched) == sorted(hub.files)
+
+
+def test_a_download_that_stopped_goes_on_from_the_missing_file(hub):
+    publish(hub, "ag-news")
+    path, content = hub.files.popitem()
+    with pytest.raises(UserError, match="answered 404"):
+        catalogue.download("ag-news")
+    assert not catalogue.is_available("ag-news")
+    hub.files[path] = content
+    assert list(catalogue.download("ag-news")) == ["train", "test"]
+    assert len(hub.fetched) == 2
+
+
+def test_offline_says_what_to_do():
+    with pytest.raises(UserError, match="charcnn download ag-news.*CHARCNN_DATA.*cldr"):
+        load_dataset("ag-news")
+
+
+def test_a_hub_that_never_answers_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(catalogue, "TIMEOUT", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(UserError, match="no connection"):
+            catalogue.download("sst2")
+
+
+def test_a_set_without_a_source_says_which_files_to_supply():
+    with pytest.raises(UserError, match="train.csv and test.csv.*sogou_news_csv.*CHARCNN_DATA"):
+        load_dataset("sogou")
+
+
+@pytest.fixture
+def local(save, tmp_path, monkeypatch):
+    """Writes a set under CHARCNN_DATA as the original releases are: no header, numbered classes."""
+    monkeypatch.setenv("CHARCNN_DATA", str(tmp_path / "sets"))
+
+    def local(name, classes, **rows):
+        for split, count in rows.items():
+            lines = (f'"{i % classes + 1}","Title {i}","A {split}\\nrow"\n' for i in range(count))
+            path = save("".join(lines), f"sets/{name}/{split}.csv")
+        return path.parent
+
+    return local
+
+
+def test_an_original_release_loads_as_it_is(local):
+    local("ag-news", 4, train=40, test=4)
+    assert catalogue.is_available("ag-news")
+    test = load_dataset("ag-news").test
+    assert test.labels == ["World", "Sports", "Business", "Sci/Tech"]
+    assert test.texts[0] == "Title 0 A test\\nrow"
+
+
+def test_any_folder_loads_by_name_or_path_with_its_own_class_names(local):
+    folder = local("pets", 2, train=20, test=2)
+    assert "pets" in catalogue.names() and catalogue.is_available("pets")
+    assert load_dataset("pets").labels == ["1", "2"]
+    (folder / "classes.txt").write_text("cat\ndog\n", encoding="utf-8")
+    assert load_dataset(folder).test.labels == ["cat", "dog"]
+    assert load_dataset(folder / "train.csv", folder / "test.csv").test.labels == ["cat", "dog"]
+
+
+def test_polarity_is_worked_out_from_the_stars(local):
+    local("amazon", 5, train=50, test=5)
+    assert load_split("amazon-polarity").labels == ["negative"] * 2 + ["positive"] * 2
+
+
+def test_the_card_tells_a_sample_from_the_full_set(local):
+    local("sst2", 2, train=6920, dev=10, test=1821)
+    full = load_dataset("sst2").about
+    local("sst2", 2, train=6919)
+    sample = load_dataset("sst2").about
+    assert (full["sample"], sample["sample"]) == (False, True)
+    assert full["hash"] != sample["hash"]
+    assert full["rows"]["dev"] == 10 and full["paper_length"] == {"characters": 160}
+
+
+def test_cldr_has_real_phrases_in_twelve_languages():
+    data = load_dataset("cldr")
+    assert len(data.labels) == 12 and len(data.train) > 5000
+    languages = {
+        t: y
+        for s in (data.train, data.dev, data.test)
+        for t, y in zip(s.texts, s.labels, strict=True)
+    }
+    assert languages["Vereinigtes Königreich"] == "German"
+    assert load_split("cldr").texts == data.test.texts
+
+
+@pytest.mark.parametrize(("name", "length"), [("keyword", 60), ("keyword-500", 500)])
+def test_each_keyword_text_has_its_own_keyword_and_no_other(name, length):
+    assert catalogue.is_available(name)
+    data = load_dataset(name)
+    assert data.labels == list(KEYWORDS)
+    for text, label in zip(data.train.texts, data.train.labels, strict=True):
+        assert len(text) == length
+        assert [word for word in KEYWORDS for _ in range(text.count(word))] == [label]
+
+
+def test_a_keyword_length_out_of_range_gets_a_message():
+    with pytest.raises(UserError, match="from 20 to 5000"):
+        load_dataset("keyword-3")
+
+
+def test_listing_the_catalogue_imports_no_pandas():
+    code = "import sys, charcnn.data.catalogue as c; c.is_available('yelp'); print(*sys.modules)"
+    environment = os.environ | {"PYTHONPATH": str(Path(catalogue.__file__).parents[2])}
+    modules = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert not {"pandas", "huggingface_hub"} & set(modules.split())

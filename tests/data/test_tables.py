@@ -1,0 +1,197 @@
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import zipfile
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from xlsxwriter import Workbook
+
+from charcnn.data import cells
+from charcnn.data.load import load_split
+from charcnn.data.tables import read_chunks, read_table
+from charcnn.errors import UserError
+
+ROWS = [
+    ["Great café, loved it", "good"],
+    ['"No"; never\nagain', "bad"],
+    ["NA", "good"],
+    ["007", "null"],
+    ["None", "bad"],
+    ["crème brûlée 👍", "null"],
+]
+FRAME = pd.DataFrame(ROWS, columns=["text", "label"])
+CSV = FRAME.to_csv(index=False, lineterminator="\n")
+BODY = CSV.partition("\n")[2]
+JSONL = FRAME.to_json(orient="records", lines=True)
+
+
+def quoted(cell):
+    return '"' + cell.replace('"', '""') + '"'
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def workbook(sheets, corner=(0, 0)):
+    buffer = io.BytesIO()
+    with Workbook(buffer, {"in_memory": True}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for y, row in enumerate(rows, corner[0]):
+                sheet.write_row(y, corner[1], row)
+    return buffer.getvalue()
+
+
+SHEET = [["text", "label"], *ROWS]
+SPELLINGS = {
+    "plain.csv": CSV,
+    "capitals.CSV": "TEXT , Label \n" + BODY,
+    "windows.csv": FRAME.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig"),
+    "unicode.txt": FRAME.to_csv(index=False, sep="\t").encode("utf-16"),
+    "semicolons.csv": FRAME.to_csv(index=False, sep=";"),
+    "sep-line.csv": "sep=;\n" + FRAME.to_csv(index=False, sep=";"),
+    "tabs.tsv": FRAME.to_csv(index=False, sep="\t"),
+    "commas.tsv": CSV,
+    "padded.csv": "label, text\n" + "".join(f"{b}, {quoted(a)}\n" for a, b in ROWS),
+    "title.csv": "Our reviews\n\n" + CSV,
+    "details.csv": "Subject,Biology\nExported,today\n" + CSV,
+    "details-unfamiliar.csv": "Klasse,7B\nVon,Anna\n\nSatz,Urteil\n" + BODY,
+    "groups.csv": "Input,Output\n" + CSV,
+    "blank-rows.csv": "text,label\n\n  \n" + BODY + ",\n,\n\n",
+    "index.csv": FRAME.to_csv(),
+    "numbered-columns.csv": pd.DataFrame(ROWS).to_csv(),
+    "no-header.csv": BODY,
+    "plain.csv.gz": gzip.compress(CSV.encode()),
+    "plain.csv.bz2": bz2.compress(CSV.encode()),
+    "plain.csv.xz": lzma.compress(CSV.encode()),
+    "plain.csv.zst": pa.compress(CSV.encode(), "zstd", asbytes=True),
+    "plain.zip": zipped({"a/plain.jsonl": JSONL, "__MACOSX/._plain.jsonl": "?"}),
+    "plain.jsonl": JSONL + "\n \n",
+    "array.json": FRAME.to_json(orient="records", indent=2),
+    "plain.parquet": FRAME.to_parquet(),
+    "plain.parquet.gz": gzip.compress(FRAME.to_parquet()),
+    "plain.xlsx": workbook({"Data": SHEET}),
+    "offset.xlsx": workbook({"Data": [["Our reviews"], [], *SHEET]}, (1, 2)),
+    "notes.xlsx": workbook({"Notes": [["Read me"], ["first"]], "Data": SHEET, "Empty": []}),
+}
+
+
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_every_spelling_gives_the_same_rows(save, name):
+    split = load_split(save(SPELLINGS[name], name))
+    assert [list(row) for row in zip(split.texts, split.labels, strict=True)] == ROWS
+
+
+REFUSALS = {
+    "empty.csv": ("", "no rows"),
+    "header.csv": ("text,label\n", "no rows"),
+    "legacy.csv": ("text,label\ncafé,a\n".encode("cp1252"), "CSV UTF-8"),
+    "comma.csv": ("text,label\nfine,a\nwell, no,b\n", "Row 3 .* 3 cells"),
+    "quote.csv": ('text,label\nfine,a\n"open,b\nnext,a\n', "Row 3 .* quotation mark"),
+    "cut.csv.gz": (gzip.compress(CSV.encode())[:-20], "cannot be read"),
+    "text.parquet": (CSV, "cannot be read"),
+    "text.xlsx": (CSV, "cannot be read"),
+    "two.zip": (zipped({"a.csv": CSV, "b.csv": CSV}), "2 files"),
+    "broken.jsonl": ('{"text": "a"}\n\n{"text": \n', "Line 3"),
+    "strings.jsonl": ('"a"\n', "Line 1"),
+    "two.xlsx": (workbook({"2023": SHEET, "2024": SHEET}), "'2023', '2024'.*--sheet"),
+    "essay.pdf": ("%PDF", "no table"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSALS)
+def test_a_file_that_cannot_be_trusted_gets_a_message(save, name):
+    content, message = REFUSALS[name]
+    with pytest.raises(UserError, match=message):
+        read_table(save(content, name))
+
+
+def test_a_sheet_can_be_named(save):
+    path = save(workbook({"Old": SHEET, "New": [["text", "label"], [7, 1.0]]}), "two.xlsx")
+    assert read_table(path, "new").to_numpy().tolist() == [["7", "1"]]
+    with pytest.raises(UserError, match="no sheet 'Newer'.*'Old', 'New'"):
+        read_table(path, "Newer")
+
+
+def test_rows_keep_the_numbers_that_a_spreadsheet_shows(save):
+    table = read_table(save('Title\n\ntext,label\n"two\nlines",a\n\nlast,b\n\n'))
+    assert table["text"].to_dict() == {4: "two\nlines", 5: "", 6: "last"}
+
+
+def test_a_very_long_cell_loads(save):
+    assert len(read_table(save(f"text,label\n{'x' * 200_000},a\n"))["text"][2]) == 200_000
+
+
+def test_quotes_are_ordinary_characters_in_a_bare_tab_separated_file(save):
+    table = read_table(save('ham\t"Yes" she said\nspam\t"Win\nham\tok\n', "sms.tsv"))
+    assert table["column 2"].tolist() == ['"Yes" she said', '"Win', "ok"]
+
+
+@pytest.mark.parametrize("header", ["", "text\n"])
+def test_one_text_a_line_keeps_its_commas(save, header):
+    lines = ["Hello, world", "Well, no, thanks", "text me", "Fine, then"]
+    table = read_table(save(header + "\n".join(lines), "lines.txt"))
+    assert table.to_numpy().tolist() == [[line] for line in lines]
+
+
+def test_a_label_that_reads_like_a_column_name_starts_no_new_table(save):
+    table = read_table(save("utt,act\nsay a,comment\nsay b,question\nsay c,text\nsay d,comment\n"))
+    assert list(table) == ["utt", "act"] and len(table) == 4
+
+
+def test_json_values_become_text_and_late_keys_become_columns(save):
+    lines = '{"text": "cut \\ud83d", "label": 1}\n{"label": null, "tags": ["a", 2]}\n'
+    assert read_table(save(lines, "a.jsonl")).to_dict("list") == {
+        "text": ["cut ?", ""],
+        "label": ["1", ""],
+        "tags": ["", '["a", 2]'],
+    }
+
+
+def test_chunks_add_up_to_the_table(save, monkeypatch):
+    monkeypatch.setattr(cells, "CHUNK_CELLS", 8)
+    chunks = list(read_chunks(save(CSV)))
+    assert [chunk.index.tolist() for chunk in chunks] == [[2, 3, 4, 5], [6, 7]]
+
+
+@pytest.mark.parametrize("name", ["plain.csv", "plain.csv.gz", "plain.parquet", "plain.xlsx"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS"])
+def test_a_table_over_a_limit_is_refused(save, monkeypatch, name, limit):
+    monkeypatch.setattr(cells, limit, 1)
+    with pytest.raises(UserError, match="over the limit"):
+        read_table(save(SPELLINGS[name], name))
+
+
+def test_the_limit_on_bytes_counts_them_unpacked(save, monkeypatch):
+    monkeypatch.setattr(cells, "MAX_BYTES", 50_000)
+    big = pd.DataFrame({"text": ["x" * 1000] * 100})
+    for path in (
+        save(gzip.compress(big.to_csv().encode()), "a.csv.gz"),
+        save(big.to_parquet(), "a.parquet"),
+    ):
+        assert path.stat().st_size < 50_000
+        with pytest.raises(UserError, match="unpacked"):
+            read_table(path)
+
+
+@settings(max_examples=80, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(
+    texts=st.lists(st.text(",;\t|\"'\r\n aé1=", max_size=12), min_size=1, max_size=6),
+    separator=st.sampled_from(",;\t"),
+)
+def test_what_a_csv_writer_wrote_is_read_back(save, texts, separator):
+    rows = [[text, "ab"[i % 2]] for i, text in enumerate(texts)]
+    buffer = io.StringIO()
+    csv.writer(buffer, delimiter=separator).writerows([["text", "label"], *rows])
+    assert read_table(save(buffer.getvalue())).to_numpy().tolist() == rows
