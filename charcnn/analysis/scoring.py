@@ -1,0 +1,45 @@
+"""Run a network over many texts, in batches of like length."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from charcnn.models.network import Network
+from charcnn.text.encoders import Encoder
+
+BATCH_CHARACTERS = 8192  # small enough for the activations to stay in a CPU's cache
+
+
+def score(
+    network: Network,
+    encoder: Encoder,
+    prepared: Sequence[str],
+    classes: int,
+    progress: bool = False,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The logits of prepared texts, and whether the network could see any of each."""
+    device = next(network.parameters()).device
+    logits, seen = np.empty((len(prepared), classes)), np.empty(len(prepared), dtype=bool)
+    budget = BATCH_CHARACTERS * (1 if device.type == "cpu" else 16)
+    done = tqdm(total=len(prepared), unit="row", delay=1, leave=False) if progress else None
+    for rows in _like_lengths(np.array([len(text) for text in prepared]), budget):
+        texts = [prepared[i] for i in rows]
+        ids = encoder.units(texts)
+        with torch.no_grad():
+            logits[rows] = network(torch.from_numpy(ids).to(device)).float().cpu().numpy()
+        seen[rows] = encoder.sees(texts, ids)
+        if done is not None:
+            done.update(len(rows))
+    if done is not None:
+        done.close()
+    return logits, seen
+
+
+def _like_lengths(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
+    order = np.argsort(-lengths, kind="stable")
+    while len(order):
+        rows = max(budget // max(lengths[order[0]], 16), 1)
+        yield order[:rows]
+        order = order[rows:]

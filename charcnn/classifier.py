@@ -1,0 +1,112 @@
+"""An encoder, a network and a card: what users hold."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from charcnn import advice
+from charcnn.analysis import calibration, saliency
+from charcnn.analysis.explanation import Explanation, visibility
+from charcnn.analysis.scoring import score
+from charcnn.cards import Card
+from charcnn.errors import UserError, choose
+from charcnn.models.network import Network
+from charcnn.text.encoders import Encoder
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Classifier:
+    encoder: Encoder
+    network: Network
+    card: Card
+    folder: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return self.card["name"]
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.card["labels"])
+
+    def __repr__(self) -> str:
+        return f"<charcnn model {self.name!r}: {self.card['arch']}, {len(self.labels)} classes>"
+
+    def predict(self, texts: Sequence[str]) -> list[str | None]:
+        """A label for each text, or None where the model can see none of it."""
+        return self._classify_and_warn(texts)[0]
+
+    def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
+        """Shape (texts, labels). A text that the model cannot see gets the class shares."""
+        return self._classify_and_warn(texts)[1]
+
+    def classify(
+        self, texts: Sequence[str], progress: bool = False
+    ) -> tuple[list[str | None], np.ndarray]:
+        """Labels and probabilities in one pass."""
+        prepared = [self.encoder.prepare(text) for text in _checked(texts)]
+        logits, seen = score(self.network, self.encoder, prepared, len(self.labels), progress)
+        warmth = calibration.temperature(self.card["calibration"], [len(t) for t in prepared])
+        probabilities = torch.from_numpy(logits / warmth[:, None]).softmax(1).numpy()
+        probabilities[~seen] = self.card["class_shares"]
+        labels = self.labels
+        best = zip(probabilities.argmax(1), seen, strict=True)
+        return [labels[i] if visible else None for i, visible in best], probabilities
+
+    def explain(
+        self,
+        text: str,
+        method: str = "integrated-gradients",
+        target: str | None = None,
+        against: str | None = None,
+    ) -> Explanation:
+        """Score each character for `target` (default: the prediction) against one class or all."""
+        (prediction,), (probabilities,) = self.classify([text])
+        index = {label: i for i, label in enumerate(self.labels)}
+        rivals = list(index.values()) if against is None else [choose("class", against, index)]
+        if target is None:  # the likeliest class, or the runner-up if `against` is the likeliest
+            ranked = (self.labels[i] for i in np.argsort(-probabilities, kind="stable"))
+            target = next(label for label in ranked if label != against)
+        chosen = choose("class", target, index)
+        if target == against:
+            raise UserError(f"{target!r} cannot be explained against itself; choose another class.")
+        located = self.encoder.locate(text)
+        length = len(self.encoder.prepare(text))
+        warmth = calibration.temperature(self.card["calibration"], [length]).item()
+        question = saliency.Question(chosen, [i for i in rivals if i != chosen], warmth)
+        ids = located.ids if prediction else np.zeros_like(located.ids)  # nothing seen, no scores
+        found = saliency.attribute(self.network, ids, question, method)
+        return Explanation(
+            text=text,
+            label=target if prediction else None,
+            against=against,
+            method=method,
+            scores=located.spread(found.scores).tolist(),
+            error=found.error,
+            steps=found.steps,
+            visibility=visibility(text, located),
+            prediction=prediction,
+            probabilities=dict(zip(self.labels, probabilities.tolist(), strict=True)),
+            note=None if prediction else advice.cannot_see(self.name, text),
+        )
+
+    def _classify_and_warn(self, texts: Sequence[str]) -> tuple[list[str | None], np.ndarray]:
+        texts = _checked(texts)
+        labels, probabilities = self.classify(texts)
+        if note := advice.about_unseen(self.name, texts, labels):
+            logging.getLogger("charcnn").warning(note)
+        return labels, probabilities
+
+
+def _checked(texts: Sequence[str]) -> list[str]:
+    if isinstance(texts, str):
+        raise UserError("Give a list of texts, such as [text], not one string.")
+    texts = list(texts)
+    for i, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise UserError(f"Text {i + 1} is {text!r}, not a string; fill or drop missing values.")
+    return texts

@@ -1,0 +1,33 @@
+"""Convolution and pooling over (batch, frames, channels), the layout that CPUs are fastest in."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+
+class Conv(nn.Module):
+    """A temporal convolution without padding. Frame i of its output starts at input frame i."""
+
+    def __init__(self, inputs: int, outputs: int, width: int, dilation: int = 1) -> None:
+        super().__init__()
+        self.width, self.dilation = width, dilation
+        self.weight = nn.Parameter(torch.randn(outputs, width, inputs) / (width * inputs) ** 0.5)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, x: Tensor, bias: bool = True) -> Tensor:
+        weight, shift = _image(self.weight), self.bias if bias else None
+        return _frames(F.conv2d(_image(x), weight, shift, dilation=(1, self.dilation)))
+
+
+def max_pool(x: Tensor, size: int) -> Tensor:
+    """The largest value in each run of `size` frames; the last run may be shorter."""
+    return x if size == 1 else _frames(F.max_pool2d(_image(x), (1, size), ceil_mode=True))
+
+
+def _image(x: Tensor) -> Tensor:
+    # Without a copy, this is a channels-last image of height 1, which has PyTorch's best kernels.
+    return x.unsqueeze(1).permute(0, 3, 1, 2)
+
+
+def _frames(image: Tensor) -> Tensor:
+    return image.permute(0, 2, 3, 1).squeeze(1)

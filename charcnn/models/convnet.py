@@ -1,0 +1,94 @@
+"""The Small and Large ConvNets of "Text Understanding from Scratch", Tables 1 and 2.
+
+The paper pads every text to 1014 frames. Text comes first, so past its end each layer puts out
+the same frame again and again. We compute that frame once: every tensor here holds the frames
+that touch text and then one more, which stands for all the rest. The logits are exactly those
+of the padded network in plain.py.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from charcnn.errors import UserError
+from charcnn.models.conv import Conv, max_pool
+from charcnn.models.join import JoinFrames
+from charcnn.models.network import Network
+from charcnn.text.encoders import FIRST, Encoder
+
+STACK = ((7, 3), (7, 3), (3, 1), (3, 1), (3, 1), (3, 3))  # (kernel, pool) of layers 1 to 6
+SHORTEST = 123  # the input length that leaves one frame after layer 6
+
+
+class ConvNet(Network):
+    @dataclass(frozen=True)
+    class Options:
+        filters: int = 256
+        hidden: int = 1024
+        dropout: float = 0.5
+
+    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
+        super().__init__()
+        if encoder.length < SHORTEST:
+            raise UserError(f"This ConvNet needs an input length of at least {SHORTEST}.")
+        filters, hidden = options.filters, options.hidden
+        self.symbols = encoder.size - FIRST
+        self.frames = [encoder.length]  # of the padded network: its input, then each layer's output
+        self.convs = nn.ModuleList()
+        for i, (kernel, pool) in enumerate(STACK):
+            self.convs.append(Conv(filters if i else self.symbols, filters, kernel))
+            self.frames.append((self.frames[-1] - kernel + 1) // pool)
+        self.join = JoinFrames(self.frames[-1], filters, hidden)
+        self.hidden = nn.Linear(hidden, hidden)
+        self.output = nn.Linear(hidden, classes)
+        self.dropout = nn.Dropout(options.dropout)
+
+    def embed(self, ids: Tensor) -> Tensor:
+        one_hot = torch.zeros(*ids.shape, self.symbols, device=ids.device)
+        column = (ids - FIRST).clamp(min=0).unsqueeze(2)
+        return one_hot.scatter_(2, column, (ids >= FIRST).unsqueeze(2).float())
+
+    def stem(self, x: Tensor) -> Tensor:
+        return self._convolve(0, F.pad(x, (0, 0, 0, 1)))  # one blank frame stands for the padding
+
+    def head(self, x: Tensor, mask: Tensor) -> Tensor:
+        for i, conv in enumerate(self.convs):
+            x = self._convolve(i, x) if i else x
+            # The bias and the ReLU keep the order of values, so they can follow the pooling.
+            x = (x + conv.bias.to(x.dtype)).relu_()  # (batch, frames, filters)
+        x = self.dropout(self.join(x).relu_())  # (batch, hidden)
+        x = self.dropout(self.hidden(x).relu_())
+        return self.output(x)
+
+    @torch.no_grad()
+    def quick_start(self) -> None:
+        first, _, *later = self.matrices()
+        first *= 0.7 * self.symbols**0.5  # only one input in each frame is on
+        self.convs[0].get_parameter("bias").fill_(-1.5)  # so that kernels start out choosy
+        for weight in later:  # these begin by passing their input on, as in a shallow network
+            weight *= 0.3
+            weight[:, 0] += torch.eye(len(weight))
+        self.join.share()
+
+    def reach(self, done: float) -> None:
+        self.join.own = self.join.shared is None or done >= 0.75
+
+    def settle(self) -> None:
+        self.join.fold()
+
+    def freeze(self) -> Self:
+        self.join.tails = {}
+        return super().freeze()
+
+    def _convolve(self, layer: int, x: Tensor) -> Tensor:
+        """One layer's convolution and pooling, over the frames that touch text and one more."""
+        kernel, pool = STACK[layer]
+        touched = math.ceil((x.shape[1] - 1) / pool) * pool
+        needed = min(touched + 1, self.frames[layer + 1] * pool) + kernel - 1
+        rest = x[:, -1:].expand(-1, max(needed - x.shape[1], 0), -1)
+        x = torch.cat([x[:, :needed], rest], dim=1)
+        return max_pool(self.convs[layer](x, bias=False), pool)

@@ -1,0 +1,103 @@
+"""Save and load model folders: `card.json` and `model.safetensors`, and never a pickle."""
+
+import json
+import tempfile
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from safetensors.torch import save as serialise
+from torch import Tensor
+
+from charcnn import cards
+from charcnn.classifier import Classifier
+from charcnn.models import presets
+
+LARGE = 100_000  # a matrix with more values than this is worth storing as 8-bit integers
+
+
+def load(model: str | Path) -> Classifier:
+    """Open a model by name or folder. The caller gets a copy of its own."""
+    folder = cards.find(model)
+    card = cards.read(folder)
+    encoder = cards.read_encoder(folder)
+    try:
+        weights = unpack(load_file(folder / cards.WEIGHTS))
+        # On the meta device no memory is claimed until the file proves to hold these shapes.
+        with torch.device("meta"):
+            network = presets.build(card["arch"], card["options"], encoder, len(card["labels"]))
+        network.load_state_dict(weights, assign=True)
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise cards.damaged(folder, "its weights do not fit its card") from error
+    return Classifier(encoder, network.freeze(), card, folder)
+
+
+def load_shared(model: str | Path) -> Classifier:
+    """Like `load`, but callers share one copy until the folder changes on disk."""
+    folder = cards.find(model)
+    stamps = sorted((file.name, file.stat().st_mtime_ns) for file in folder.iterdir())
+    return _load_once(folder, tuple(stamps))
+
+
+@lru_cache(maxsize=16)
+def _load_once(folder: Path, stamps: tuple) -> Classifier:
+    return load(folder)
+
+
+def save(
+    model: Classifier,
+    weights: dict[str, Tensor],
+    folder: Path,
+    extras: dict[str, bytes] | None = None,
+    overwrite: bool = False,
+) -> None:
+    """Write a model's folder, which appears whole or not at all."""
+    settings = {"kind": model.encoder.kind} | asdict(model.encoder)
+    vocabulary = json.dumps(settings.pop("vocabulary"))  # it can be long, and cards stay short
+    card = {"format": cards.FORMAT} | model.card | {"encoder": settings}
+    card = {key: value for key, value in card.items() if key not in ("name", "bundled")}
+    files = {
+        cards.CARD: json.dumps(card, indent=1, allow_nan=False).encode() + b"\n",
+        cards.WEIGHTS: serialise(weights, {"vocabulary": vocabulary}),
+    }
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        for name, content in (files | (extras or {})).items():
+            (new / name).write_bytes(content)
+        if overwrite and folder.exists():
+            folder.rename(old)
+        try:
+            new.rename(folder)
+        except BaseException:
+            if old.exists():
+                old.rename(folder)
+            raise
+
+
+def pack(weights: dict[str, Tensor], int8: bool) -> dict[str, Tensor]:
+    """Weights as they are stored. With `int8`, each row of a large matrix gets its own scale."""
+    packed = {}
+    for name, tensor in weights.items():
+        tensor = tensor.detach().cpu().contiguous()
+        if int8 and tensor.is_floating_point() and tensor.dim() > 1 and tensor.numel() > LARGE:
+            # Short rows would spend more on scales than they save, so their columns get one each.
+            along = -1 if tensor.shape[-1] >= 64 else 0
+            scale = tensor.abs().amax(along, keepdim=True).clamp(min=1e-12) / 127
+            packed[f"{name}:scale"] = scale
+            tensor = (tensor / scale).round().to(torch.int8)
+        packed[name] = tensor
+    return packed
+
+
+def unpack(packed: dict[str, Tensor]) -> dict[str, Tensor]:
+    # Each result is a new tensor: safetensors maps the file, which may be replaced while in use.
+    return {
+        name: tensor * packed[f"{name}:scale"] if f"{name}:scale" in packed else tensor.clone()
+        for name, tensor in packed.items()
+        if not name.endswith(":scale")
+    }

@@ -1,0 +1,59 @@
+"""The optimisers that recipes can name."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.optim import Optimizer
+
+from charcnn.models.network import Network
+from charcnn.training.recipes import Recipe
+
+
+def optimisers_for(network: Network, recipe: Recipe, dtype: torch.dtype) -> list[Optimizer]:
+    """Optimisers that between them cover every weight once."""
+    if recipe.optimiser == "sgd":
+        return [torch.optim.SGD(network.parameters(), recipe.rate, 0.9, weight_decay=recipe.decay)]
+    matrices = network.matrices() if recipe.optimiser == "muon" else []
+    rest = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
+    adam = torch.optim.AdamW(rest, recipe.rate, recipe.betas, weight_decay=recipe.decay, fused=True)
+    return [adam, Muon(matrices, recipe.muon_rate, recipe.decay, dtype)] if matrices else [adam]
+
+
+class Muon(Optimizer):
+    """Momentum whose step is made orthogonal, so that every direction learns at the same pace.
+
+    The method is Jordan et al.'s (2024). PyTorch's own takes no convolutions and always works in
+    bfloat16, which most laptops must emulate slowly.
+    """
+
+    def __init__(
+        self, weights: list[Tensor], rate: float, decay: float, dtype: torch.dtype
+    ) -> None:
+        # A step is measured against the length that the matrix's rows start with.
+        groups = [{"params": [w], "size": w.flatten(1).norm(dim=1).mean().item()} for w in weights]
+        super().__init__(groups, {"lr": rate, "decay": decay})
+        self.dtype = dtype
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            (weight,) = group["params"]
+            state = self.state[weight]
+            if not state:
+                state["momentum"] = torch.zeros_like(weight)
+            ahead = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 0.1), 0.9)
+            update = orthogonalise(ahead.flatten(1).to(self.dtype)).reshape(weight.shape)
+            weight.mul_(1 - group["lr"] * group["decay"])
+            weight.sub_(update, alpha=group["lr"] * group["size"])
+
+
+def orthogonalise(x: Tensor) -> Tensor:
+    """Push a matrix's singular values towards 1 with five Newton-Schulz steps."""
+    if x.shape[0] > x.shape[1]:
+        return orthogonalise(x.T).T
+    x = x / (x.norm() + 1e-12)
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x
