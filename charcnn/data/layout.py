@@ -74,15 +74,16 @@ def _top(grid: list[list[str]]) -> int:
     top = next(i for i, row in enumerate(grid) if _reach(row) >= usual)
     in_data = False
     for i, row in enumerate(grid[:HEADER_WITHIN]):
-        if _recurs(row, grid[i + 1 :]):  # as labels do, even those that read like a column's name
+        names = sum(_familiar([cell]) > 0 for cell in row)
+        if not _reach(row) or in_data and names < 2:
+            continue
+        above = _filled(grid[i - 1]) if i else 0
+        if _recurs(row, grid[i + 1 :]):
             in_data = True
-        elif _reach(row) and not in_data:
-            above = _filled(grid[i - 1]) if i else 0
-            names = [cell for cell in row if _familiar([cell])]
-            if _familiar(row) > _familiar(grid[top]):
-                top = i if above < _filled(row) or len(names) > 1 else top
-            elif i > top and not above and _familiar(grid[top]) < 2 and i + 1 < len(grid):
-                top = i if _recurs(grid[i + 1], grid[i + 2 :]) else top
+        elif _familiar(row) > _familiar(grid[top]):  # more like a header, and set off from above
+            top = i if names > 1 or above < _filled(row) else top
+        elif i > top and not above and _familiar(grid[top]) < 2 and grid[i + 1 :]:
+            top = i if _recurs(grid[i + 1], grid[i + 2 :]) else top  # a gap, this row, then data
     return top
 
 
@@ -100,11 +101,15 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
 
 
 def _recurs(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a cell comes again in its column, other than in a repeat of the whole row."""
-    keys = [label_key(cell[:50]) for cell in row]
-    others = (other for other in below[:300] if other != row)
-    pairs = (pair for other in others for pair in zip(keys, other, strict=False))
-    return _familiar(row) < 3 and any(key and key == label_key(cell[:50]) for key, cell in pairs)
+    """Whether a row reads as data: a cell, and any that looks like a name, comes again below."""
+
+    def keys(cells: list[str]) -> set[tuple[int, str]]:
+        return {(x, label_key(cell[:50])) for x, cell in enumerate(cells) if cell.strip()}
+
+    own = keys(row)
+    # A repeat of the whole row proves nothing: files joined end to end repeat their header.
+    again = own & set().union(*(other for other in map(keys, below[:300]) if other != own))
+    return bool(again) and not _familiar([row[x] for x, _ in own - again])
 
 
 def _without_blank_ends(rows: Iterable[Row], expected: int | None = None) -> Iterator[Row]:

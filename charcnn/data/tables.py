@@ -216,7 +216,10 @@ def _excel(path: Path, sheet: str | None) -> Iterator[Row]:
         raise UserError(
             f"{path.name} has no sheet {sheet!r}: choose one of {listed(book.sheet_names)}."
         )
-    grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    grids = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+        for name in names
+    }
     names = layout.likeliest_sheets(grids)
     if len(names) != 1:
         raise UserError(

@@ -67,6 +67,8 @@ SPELLINGS = {
     "title.csv": "Our reviews\n\n" + CSV,
     "details.csv": "Subject,Biology\nExported,today\n" + CSV,
     "details-unfamiliar.csv": "Klasse,7B\nVon,Anna\n\nSatz,Urteil\n" + BODY,
+    "details-twice.csv": "Made,today\nChanged,today\n" + CSV,
+    "named-after-a-class.csv": "message,good\n" + BODY,
     "groups.csv": "Input,Output\n" + CSV,
     "blank-rows.csv": "text,label\n\n  \n" + BODY + ",\n,\n\n",
     "index.csv": FRAME.to_csv(),
