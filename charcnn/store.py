@@ -51,7 +51,7 @@ def save(
     model: Classifier,
     weights: dict[str, Tensor],
     folder: Path,
-    extras: dict[str, bytes] | None = None,
+    private: dict[str, bytes] | None = None,
     overwrite: bool = False,
 ) -> None:
     """Write a model's folder, which appears whole or not at all."""
@@ -67,7 +67,9 @@ def save(
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
-        for name, content in (files | (extras or {})).items():
+        for name in private or {}:
+            (new / name).touch(mode=0o600)  # for their owner's eyes only
+        for name, content in (files | (private or {})).items():
             (new / name).write_bytes(content)
         if overwrite and folder.exists():
             folder.rename(old)

@@ -25,6 +25,12 @@ class Explanation:
     probabilities: dict[str, float]
     note: str | None  # says why there is no prediction, if there is none
 
+    def _repr_html_(self) -> str:
+        """A notebook shows an explanation as coloured text."""
+        from charcnn.figures.saliency import document
+
+        return document(self)
+
 
 def visibility(text: str, located: Located) -> list[str]:
     """For each typed code point, whether it reached the network and, if not, why."""

@@ -32,6 +32,14 @@ def evaluate(
     }
 
 
+def correct(
+    model: "Classifier", texts: Sequence[str], truth: Sequence[str], progress: bool = False
+) -> np.ndarray:
+    """Whether each text is labelled rightly, counted as in `evaluate`."""
+    guessed = model.classify(texts, progress)[1].argmax(axis=1)
+    return np.array(model.labels)[guessed] == np.array(truth)
+
+
 def confusion(actual: np.ndarray, guessed: np.ndarray, classes: int) -> np.ndarray:
     """Counts with a row for each true class and a column for each predicted one."""
     return np.bincount(actual * classes + guessed, minlength=classes**2).reshape(classes, classes)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from charcnn import cards, store
+from charcnn import cards, held_out, store
 from charcnn.analysis import calibration, metrics
 from charcnn.analysis.scoring import score
 from charcnn.classifier import Classifier
@@ -107,7 +107,10 @@ def _finish(model: Classifier, run: Run, data: Dataset, task: Task, show: bool) 
         for name, split in splits.items()
     }
     folder = cards.free_folder(model.name, run.overwrite)
-    store.save(model, packed, folder, overwrite=run.overwrite)
+    # A catalogue set can be loaded again by name; a user's file may move or change.
+    reloadable = data.about["catalogue"] and not (run.test or run.text or run.label)
+    private = {} if reloadable else {held_out.FILE: held_out.serialise(data.test)}
+    store.save(model, packed, folder, private, run.overwrite)
     return store.load(folder)
 
 

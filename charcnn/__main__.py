@@ -1,0 +1,3 @@
+from charcnn.cli import main
+
+raise SystemExit(main())

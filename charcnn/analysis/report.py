@@ -1,0 +1,52 @@
+"""A card's figures as plain sentences, for the command line and the pages."""
+
+from typing import Any
+
+from charcnn.cards import Card
+
+
+def on_training(card: Card) -> list[str]:
+    data, training = card["data"], card["training"]
+    lines = [
+        f"Stored {card['name']}: {card['arch']}, trained on {data['rows']['train']:,} rows of "
+        f"{data['name']} in {training['seconds']:,.0f} s ({training['hardware']})."
+    ]
+    if data["skipped"]:
+        reasons = ", ".join(f"{count:,} ({reason})" for reason, count in data["skipped"].items())
+        lines.append(f"Rows skipped: {reasons}.")
+    if data["dropped"]:
+        lines.append(f"Copies of dev or test texts left out of training: {data['dropped']:,}.")
+    return lines + on_scores(card["metrics"]["test"], "test rows")
+
+
+def on_scores(scores: dict[str, Any], rows: str = "rows") -> list[str]:
+    low, high = scores["interval"]
+    lines = [
+        f"Accuracy {scores['accuracy']:.1%} on {scores['rows']:,} {rows} (95% interval {low:.1%} "
+        f"to {high:.1%}); always guessing the largest class gets {scores['largest_class']:.1%}.",
+        f"Macro F1 {scores['macro_f1']:.1%}, macro recall {scores['macro_recall']:.1%}, "
+        f"calibration error {scores['calibration']['error']:.1%}.",
+    ]
+    if low <= scores["largest_class"]:
+        lines.append("As far as these rows show, it is no better than guessing the largest class.")
+    if few := scores["too_few"]:
+        more = f" and {len(few) - 8} more" if len(few) > 8 else ""
+        lines.append(f"Too few {rows} to judge: {', '.join(few[:8])}{more}.")
+    if scores["unseen"]:
+        lines.append(
+            f"Texts that the model cannot see count as its largest class: {scores['unseen']:,}."
+        )
+    return lines
+
+
+def on_comparison(result: dict[str, Any]) -> list[str]:
+    """`result` is `significance.compare`'s, with the two names under "models"."""
+    (a, b), (score_a, score_b), paired = result["models"], result["accuracy"], result["mcnemar"]
+    better = a if score_a > score_b else b
+    return [
+        f"On {result['rows']:,} rows, {a} gets {score_a:.1%} and {b} gets {score_b:.1%}.",
+        f"Two-proportion z-test: z = {result['z_test']['z']:.2f}, p = {result['z_test']['p']:.2g}.",
+        f"McNemar's test: p = {paired['p']:.2g}, from {paired['only_first']:,} rows that only the "
+        f"first gets right and {paired['only_second']:,} that only the second does.",
+        f"{better} is better (p < 0.05)." if paired["p"] < 0.05 else "The gap could be chance.",
+    ]

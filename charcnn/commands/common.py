@@ -1,0 +1,58 @@
+"""Arguments and output that several commands share."""
+
+import argparse
+import json
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
+from typing import Any, TypeAlias
+
+from charcnn.training.run import Run
+
+Commands: TypeAlias = "argparse._SubParsersAction[Any]"
+Handler = Callable[[argparse.Namespace], None]
+
+
+def command(commands: Commands, name: str, handler: Handler) -> argparse.ArgumentParser:
+    """Add a command, described by its handler's docstring."""
+    parser = commands.add_parser(name, help=handler.__doc__, description=handler.__doc__)
+    parser.set_defaults(handler=handler)
+    return parser
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a name from `charcnn models`, or a folder")
+
+
+def add_json(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_run_options(parser: argparse.ArgumentParser, *only: str) -> None:
+    """An option for each field of `Run` that has help, or for the named ones."""
+    kinds: dict[Any, dict[str, Any]] = {
+        int: {"type": int, "metavar": "N"},
+        int | None: {"type": int, "metavar": "N"},
+        bool: {"action": "store_true"},
+        bool | None: {"action": argparse.BooleanOptionalAction},
+        list[str] | None: {"action": "append"},
+    }
+    for option in fields(Run):
+        if option.metadata and (not only or option.name in only):
+            flag, kind = "--" + option.name.replace("_", "-"), kinds.get(option.type, {})
+            parser.add_argument(flag, default=option.default, help=option.metadata["help"], **kind)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def printable(text: str) -> str:
+    """Users' text with its control characters spelt out, so that it cannot steer the terminal."""
+    return "".join(ascii(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
