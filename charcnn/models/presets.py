@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import pkgutil
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from charcnn.errors import UserError, choose
@@ -22,11 +23,38 @@ class Preset:
     paper: dict[str, Any] | None = None  # its paper's recipe, in the same form
     encodings: tuple[str, ...] = ("characters", "bytes", "alphabet", "pinyin")  # best first
     fitter: str | None = None  # "module:function" in charcnn.training, in place of the loop
+    encoder: dict[str, Any] = field(default_factory=dict)  # its "kind", and that kind's fields
+    length: int | None = 1014  # the most it reads; None for the second paper's limit on each set
+    vectors: bool = False  # its vocabulary comes from a word2vec file
+    grid: dict[str, list[Any]] = field(default_factory=dict)  # its paper's search, bar dropout
 
 
 ZHANG = {"optimiser": "sgd", "rate": 0.01, "schedule": "halving", "epochs": 33, "decay": 1e-5}
 CONVNET = {"epochs": 12, "crop": 0.8, "join": 0.04, "rate": 4e-4}
 ALPHABET_FIRST = ("alphabet", "characters", "bytes", "pinyin")
+WOOD_DOUGHTY = {
+    "optimiser": "adam",
+    "rate": 1e-4,
+    "betas": (0.85, 0.997),
+    "epochs": 200,
+    "window": 3,
+}
+DROPOUTS = [0.0, 0.1, 0.2, 0.3, 0.4]  # the second paper searches these after its grid
+RNN_GRID: dict[str, list[Any]] = {
+    "hidden": [128, 256, 512],
+    "layers": [1, 2, 3],
+    "bidirectional": [False, True],
+    "readout": ["last", "max"],
+}
+QUICK = {"batch": 64, "rate": 2e-3}
+second_paper = partial(Preset, recipe=QUICK, paper=WOOD_DOUGHTY, length=None)
+baseline = partial(Preset, network="linear:Linear", paper={"lower": True}, length=10_000)
+bag = partial(
+    baseline,
+    encodings=("words", "pinyin"),
+    fitter="baselines:fit_bag",
+    encoder={"kind": "words"},
+)
 
 PRESETS = {
     "small": Preset(
@@ -44,8 +72,43 @@ PRESETS = {
         paper=ZHANG | {"gaussian": 0.02},
         encodings=ALPHABET_FIRST,
     ),
+    "cnn-a": second_paper(
+        "CNN-A",
+        "cnn_a:CnnA",
+        grid={
+            "width": [1, 2, 3],
+            "filters": [128, 256],
+            "layers": [1, 2, 3, 4],
+            "norm": [False, True],
+            "relu": [False, True],
+        },
+    ),
+    "cnn-b": second_paper(
+        "CNN-B", "cnn_b:CnnB", grid={"layers": [1, 2], "widest": [3, 5], "filters": [128, 256]}
+    ),
+    "bytenet": second_paper(
+        "ByteNet",
+        "bytenet:ByteNet",
+        recipe=QUICK | {"epochs": 4},
+        grid={"blocks": [2, 3], "layers": [3, 4, 5], "filters": [128, 256]},
+    ),
+    "gru": second_paper("GRU", "rnn:Gru", grid=RNN_GRID),
+    "lstm": second_paper("LSTM", "rnn:Lstm", grid=RNN_GRID),
+    "bag-of-words": bag("Bag of words"),
+    "bag-of-centroids": bag("Bag of centroids", vectors=True),
+    "char-ngrams": baseline(
+        "Character n-grams",
+        encodings=("characters", "bytes", "pinyin"),
+        fitter="baselines:fit_ngrams",
+        encoder={"kind": "ngrams", "orders": (1, 2, 3, 4, 5, 6), "buckets": 780_000},
+    ),
 }
 DEFAULT = "small"
+
+
+def limited(default: Any, **limit: Any) -> Any:
+    """An option that may be at most `most`, or must be one of `choices`."""
+    return field(default=default, metadata=limit)
 
 
 def preset(arch: str) -> Preset:
@@ -58,13 +121,18 @@ def network_class(arch: str) -> Any:
 
 def full_options(arch: str, changes: dict[str, Any]) -> dict[str, Any]:
     """Every option of an architecture, with the user's changes checked and applied."""
-    options = asdict(network_class(arch).Options(**preset(arch).options))
+    defaults = network_class(arch).Options(**preset(arch).options)
+    options, limits = asdict(defaults), {f.name: f.metadata for f in fields(defaults)}
     for name, value in changes.items():
         kind = type(choose(f"{arch} option", name, options))
         if type(value) is not kind and (kind, type(value)) != (float, int):
             raise UserError(f"The option {name} takes a value like {options[name]}, not {value!r}.")
         if kind is int and value < 1:
             raise UserError(f"The option {name} must be at least 1.")
+        if "most" in limits[name] and value > limits[name]["most"]:
+            raise UserError(f"The option {name} must be at most {limits[name]['most']}.")
+        if "choices" in limits[name]:
+            choose(name, value, dict.fromkeys(limits[name]["choices"]))
         if name == "dropout" and not 0 <= value < 1:
             raise UserError("The option dropout must be at least 0 and less than 1.")
     return options | changes

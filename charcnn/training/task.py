@@ -1,14 +1,15 @@
 """From a run's description to its data, its encoder and the examples to learn from."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from charcnn.data.dataset import Dataset, Split
 from charcnn.data.load import load_dataset
-from charcnn.models.presets import preset
-from charcnn.text.choice import make_encoder
+from charcnn.text import thesaurus
 from charcnn.text.encoders import Encoder
+from charcnn.training import encoding
 from charcnn.training.batches import Examples
 from charcnn.training.loop import Task
 from charcnn.training.recipes import Recipe, recipe_for
@@ -21,16 +22,30 @@ Frames = dict[str, "pd.DataFrame"]  # "data" and "test", where they are not file
 
 
 def set_up(run: Run, frames: Frames) -> tuple[Dataset, Task, Recipe]:
+    encoding.check(run)
+    synonyms = None if run.thesaurus is None else thesaurus.load(run.thesaurus)
     data = _load(run, frames, fields_last_first=False)
     recipe = recipe_for(run.arch, run.recipe, run.epochs, len(data.train))
-    encoding = run.encoding or preset(run.arch).encodings[0]
-    encoder = make_encoder(encoding, data.train.texts, run.length or 1014, recipe.lower)
+    encoder = encoding.start(run, data, recipe.lower)
     if encoder.backward and len(data.about["columns"]["text"]) > 1:
-        data = _load(
-            run, frames, fields_last_first=True
-        )  # the end is kept, so the title goes there
+        # The end of a long text is kept, so the title goes there.
+        data = _load(run, frames, fields_last_first=True)
     train, dev = (_examples(split, data.labels, encoder) for split in (data.train, data.dev))
-    return data, Task(encoder, len(data.labels), train, dev), recipe
+    encoder = encoding.finish(encoder, run, train.texts)
+    reword = synonyms and partial(_reworded, synonyms, encoder, data.train.texts, train.texts)
+    return data, Task(encoder, len(data.labels), train, dev, reword), recipe
+
+
+def _reworded(
+    synonyms: thesaurus.Thesaurus,
+    encoder: Encoder,
+    typed: list[str],
+    prepared: list[str],
+    rng: np.random.Generator,
+) -> list[str]:
+    """The training texts with some synonyms swapped in. Those left alone are prepared already."""
+    rows = zip(typed, prepared, (synonyms.reword(text, rng) for text in typed), strict=True)
+    return [ready if new == old else encoder.prepare(new) for old, ready, new in rows]
 
 
 def _load(run: Run, frames: Frames, fields_last_first: bool) -> Dataset:

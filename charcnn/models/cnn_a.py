@@ -1,0 +1,37 @@
+"""CNN-A (section 3.2 of the second paper): a stack of convolutions whose dilation doubles."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from charcnn.models.conv import Conv
+from charcnn.models.embedded import Embedded, Shared, convolve, global_max
+from charcnn.models.presets import limited
+from charcnn.text.encoders import Encoder
+
+
+class CnnA(Embedded):
+    @dataclass(frozen=True)
+    class Options(Shared):
+        width: int = limited(3, most=9)
+        filters: int = limited(128, most=1024)
+        layers: int = limited(2, most=8)
+        norm: bool = False  # layer normalisation, of each frame on its own
+        relu: bool = True
+
+    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
+        super().__init__(options, encoder, classes, features=options.filters)
+        filters = options.filters
+        self.convs = nn.ModuleList(
+            Conv(filters if i else options.embedding, filters, options.width, dilation=2**i)
+            for i in range(options.layers)
+        )
+        self.norms = nn.ModuleList(
+            nn.LayerNorm(filters) if options.norm else nn.Identity() for _ in self.convs
+        )
+        self.activation = nn.ReLU() if options.relu else nn.Identity()
+
+    def read(self, x: Tensor, mask: Tensor) -> Tensor:
+        for conv, norm in zip(self.convs, self.norms, strict=True):
+            x = self.activation(norm(convolve(conv, x * mask)))  # (batch, length, filters)
+        return global_max(x, mask)

@@ -1,0 +1,52 @@
+"""CNN-B (section 3.2 of the second paper, after Kim 2014): several filter widths side by side."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from charcnn.errors import UserError
+from charcnn.models.conv import Conv, max_pool
+from charcnn.models.embedded import Embedded, Shared, convolve, global_max
+from charcnn.models.presets import limited
+from charcnn.text.encoders import Encoder
+
+NARROWEST, POOL = 2, 2
+
+
+class CnnB(Embedded):
+    @dataclass(frozen=True)
+    class Options(Shared):
+        widest: int = limited(5, most=9)
+        filters: int = limited(128, most=512)  # of each width
+        layers: int = limited(1, most=4)
+
+    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
+        if options.widest < NARROWEST:
+            raise UserError(f"The option widest must be at least {NARROWEST}.")
+        widths = range(NARROWEST, options.widest + 1)
+        features = len(widths) * options.filters
+        super().__init__(options, encoder, classes, features)
+        self.layers = nn.ModuleList(
+            Branches(features if i else options.embedding, options.filters, widths)
+            for i in range(options.layers)
+        )
+
+    def read(self, x: Tensor, mask: Tensor) -> Tensor:
+        *early, last = self.layers
+        x = x * mask
+        for layer in early:
+            x = max_pool(layer(x).relu() * mask, POOL)  # after the ReLU, padding's zeros never win
+            mask = mask[:, ::POOL]
+        return global_max(last(x), mask).relu()
+
+
+class Branches(nn.Module):
+    """One convolution for each width, with their outputs concatenated."""
+
+    def __init__(self, inputs: int, filters: int, widths: range) -> None:
+        super().__init__()
+        self.convs = nn.ModuleList(Conv(inputs, filters, width) for width in widths)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.cat([convolve(conv, x) for conv in self.convs], dim=2)

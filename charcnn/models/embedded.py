@@ -1,0 +1,62 @@
+"""What all networks of "Convolutions Are All You Need" share (its sections 3 and 3.4).
+
+Characters are embedded, an architecture of its own reads them into one vector, and two fully
+connected layers turn that into logits.
+"""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from charcnn.models.conv import Conv, max_pool
+from charcnn.models.network import Network
+from charcnn.models.presets import limited
+from charcnn.text.encoders import FIRST, Encoder
+
+HIDDEN = 256
+
+
+@dataclass(frozen=True)
+class Shared:
+    embedding: int = limited(64, most=1024)  # the paper has 512 for the characters of 43 languages
+    dropout: float = 0.2
+
+
+class Embedded(Network):
+    """Subclasses write `read`, and say how many `features` it puts out."""
+
+    def __init__(self, options: Shared, encoder: Encoder, classes: int, features: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(encoder.size, options.embedding)
+        self.hidden = nn.ModuleList([nn.Linear(features, HIDDEN), nn.Linear(HIDDEN, HIDDEN)])
+        self.output = nn.Linear(HIDDEN, classes)
+        self.dropout = nn.Dropout(options.dropout)
+
+    def read(self, x: Tensor, mask: Tensor) -> Tensor:
+        """(batch, length, embedding) to (batch, features). `mask` is (batch, length, 1)."""
+        raise NotImplementedError
+
+    def embed(self, ids: Tensor) -> Tensor:
+        return self.embedding(ids) * (ids >= FIRST).unsqueeze(2)
+
+    def head(self, x: Tensor, mask: Tensor) -> Tensor:
+        first = torch.arange(mask.shape[1], device=mask.device) == 0
+        x = self.read(self.dropout(x), (mask | first).unsqueeze(2))  # no text reads as one blank
+        for layer in self.hidden:
+            x = layer(self.dropout(x)).relu()  # (batch, HIDDEN)
+        return self.output(x)
+
+
+def convolve(conv: Conv, x: Tensor) -> Tensor:
+    """A convolution that keeps the length, by reading zeros past the end.
+
+    A text gets the same answer in any batch only if its padding is zeros too: mask `x` first.
+    """
+    return conv(F.pad(x, (0, 0, 0, (conv.width - 1) * conv.dilation)))
+
+
+def global_max(x: Tensor, mask: Tensor) -> Tensor:
+    """Each channel's largest value over the text, and never over its padding."""
+    return max_pool(x.masked_fill(~mask, -torch.inf), x.shape[1])[:, 0]

@@ -1,0 +1,46 @@
+"""A linear model over a bag of ids. It holds the baselines that scikit-learn fits."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from charcnn.models.network import Network
+from charcnn.text.encoders import FIRST, Encoder
+
+
+class Linear(Network):
+    """Each id is embedded as its own vote for each class, and the head adds the votes up."""
+
+    idf: Tensor
+    orders: Tensor
+    tfidf: Tensor
+
+    @dataclass(frozen=True)
+    class Options:
+        pass
+
+    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(encoder.size, classes))
+        self.bias = nn.Parameter(torch.zeros(classes))
+        # The fitter chooses these on the dev split, so they are stored with the weights.
+        self.register_buffer("tfidf", torch.tensor(False))  # or else plain counts
+        self.register_buffer("idf", torch.ones(encoder.size, 1))
+        per_position = len(getattr(encoder, "orders", [1]))
+        self.register_buffer("orders", torch.ones(per_position, dtype=torch.bool))  # those in use
+
+    def embed(self, ids: Tensor) -> Tensor:
+        ids = ids * self.orders.repeat(ids.shape[1] // len(self.orders))
+        amounts = (ids >= FIRST).float()
+        if self.tfidf:
+            rows = torch.arange(len(ids), device=ids.device)[:, None] * len(self.weight)
+            _, which, counts = (rows + ids).unique(return_inverse=True, return_counts=True)
+            counts = counts[which]  # of each id in its own text
+            values = amounts * (1 + counts.log()) * self.idf[ids, 0]
+            norms = (values.square() / counts).sum(dim=1, keepdim=True).sqrt()
+            amounts = values / counts / norms.clamp(min=1e-12)  # an id's copies share its value
+        return nn.functional.embedding(ids, self.weight) * amounts.unsqueeze(2)
+
+    def head(self, x: Tensor, mask: Tensor) -> Tensor:
+        return x.sum(dim=1) + self.bias

@@ -1,0 +1,67 @@
+"""The GRU and the LSTM (section 3.1 of the second paper)."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from charcnn.models.embedded import Embedded, Shared, global_max
+from charcnn.models.presets import limited
+from charcnn.text.encoders import Encoder
+
+
+class Rnn(Embedded):
+    """Each direction of each layer is a module that reads from the first frame to the last.
+
+    Padding then always comes after the text and cannot reach its states. PyTorch's packed
+    sequences would do as much, but they miss its fast CPU kernels.
+    """
+
+    cell: ClassVar[type[nn.GRU] | type[nn.LSTM]]
+
+    @dataclass(frozen=True)
+    class Options(Shared):
+        hidden: int = limited(128, most=1024)
+        layers: int = limited(1, most=4)
+        bidirectional: bool = False
+        readout: str = limited("max", choices=("last", "max"))
+
+    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
+        directions = 2 if options.bidirectional else 1
+        features = directions * options.hidden
+        super().__init__(options, encoder, classes, features)
+        self.readout = options.readout
+        inputs = [options.embedding] + [features] * (options.layers - 1)
+        self.forwards, self.backwards = (
+            nn.ModuleList(self.cell(size, options.hidden, batch_first=True) for size in sizes)
+            for sizes in (inputs, inputs if options.bidirectional else [])
+        )
+
+    def read(self, x: Tensor, mask: Tensor) -> Tensor:
+        rows = torch.arange(len(x), device=x.device)[:, None]
+        last = mask.sum(dim=1) - 1  # (batch, 1)
+        mirror = (last - torch.arange(x.shape[1], device=x.device)) % x.shape[1]  # flips each text
+        with torch.autocast(x.device.type, enabled=False):  # rounding would add up over the steps
+            for i, forwards in enumerate(self.forwards):
+                states = [forwards(x)[0]]  # (batch, length, hidden), in the order of reading
+                if self.backwards:
+                    states.append(self.backwards[i](x[rows, mirror])[0])
+                    x = torch.cat([states[0], states[1][rows, mirror]], dim=2)
+                else:
+                    x = states[0]
+        if self.readout == "max":
+            return global_max(x, mask)
+        return torch.cat(states, dim=2)[rows, last][:, 0]
+
+    def matrices(self) -> list[Tensor]:
+        cells = (*self.forwards, *self.backwards)
+        return [weight for cell in cells for weight in cell.parameters() if weight.dim() == 2]
+
+
+class Gru(Rnn):
+    cell = nn.GRU
+
+
+class Lstm(Rnn):
+    cell = nn.LSTM

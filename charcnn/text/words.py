@@ -1,0 +1,49 @@
+"""Words, for the first paper's bag of words and bag of centroids."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+import regex
+
+from charcnn.text import rewrite
+from charcnn.text.encoders import FIRST, UNKNOWN, Encoder, pad
+
+BAG = 5000  # words, or clusters of words (section 2.5)
+# Chinese has no spaces, so each Hanzi is a word. So is each emoji, URL and mention.
+_ALONE = rf"\p{{Han}}\p{{Extended_Pictographic}}{rewrite.URL}{rewrite.MENTION}"
+WORD = regex.compile(rf"(?V1)[{_ALONE}]|[\w--\p{{Han}}]+(?:['’]\p{{Latin}}+)*")
+
+
+@dataclass(frozen=True)
+class Words(Encoder):
+    """One id for each word. An entry of the vocabulary may list several that share their id."""
+
+    kind: ClassVar[str] = "words"
+
+    def symbols(self) -> list[str]:
+        return ["/".join(entry.split(" ", 3)[:3]) for entry in super().symbols()]
+
+    def fit(self, prepared: Sequence[str], min_count: int) -> Self:
+        counts: Counter[str] = Counter()
+        for text in prepared:
+            counts.update(WORD.findall(text))
+        common = (word for word, count in counts.most_common(BAG) if count >= min_count)
+        return replace(self, vocabulary=tuple(common))
+
+    def units(self, prepared: Sequence[str]) -> np.ndarray:
+        rows, find = [WORD.findall(text) for text in prepared], self._ids.get
+        ids = np.array([find(word, UNKNOWN) for row in rows for word in row], dtype=np.int64)
+        return pad(ids, [len(row) for row in rows])
+
+    def unit_spans(self, prepared: str) -> np.ndarray:
+        spans = [word.span() for word in WORD.finditer(prepared)]
+        return np.array(spans, dtype=np.int64).reshape(-1, 2)
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        entries = enumerate(self.vocabulary, FIRST)
+        return {word: i for i, entry in entries for word in entry.split(" ")}
