@@ -1,0 +1,48 @@
+// What every page has: large type, "Copy link", and the download buttons under figures.
+
+const LONGEST_LINK = 8000; // servers and chat programs refuse longer addresses
+
+export default function ({ parentElement, data }) {
+  document.documentElement.classList.toggle("cc-large", data.large);
+  document.onclick = saveFigure;
+  if (!parentElement.querySelector("button")) {
+    parentElement.insertAdjacentHTML(
+      "beforeend",
+      `<button class="cc-chip" aria-live="polite">Copy link</button>
+      <input class="cc-link" aria-label="Link" readonly hidden>`,
+    );
+  }
+  const button = parentElement.querySelector("button");
+  button.onclick = async () => {
+    button.textContent = await copyLink(data, parentElement.querySelector("input"));
+    setTimeout(() => (button.textContent = "Copy link"), 2500);
+  };
+}
+
+async function copyLink(data, field) {
+  // While a text box is on the page, the browser's text is the newest.
+  const text = document.querySelector("#cc-input")?.value ?? data.text;
+  const query = new URLSearchParams({ model: data.model, text });
+  const link = `${location.origin}${location.pathname}?${query}`;
+  if (link.length > LONGEST_LINK) return "Too long for a link";
+  history.replaceState(history.state, "", link);
+  try {
+    await navigator.clipboard.writeText(link);
+    return "Copied";
+  } catch {
+    // Browsers keep the clipboard from pages that another machine serves over plain HTTP.
+    Object.assign(field, { value: link, hidden: false, onblur: () => (field.hidden = true) });
+    field.select();
+    return "Copy this link";
+  }
+}
+
+// Plotly's own download button knows one format at a time, so choose it and press the button.
+function saveFigure({ target }) {
+  if (!target.matches?.(".cc-save button")) return;
+  const plot = target.closest('[data-testid="stVerticalBlock"]').querySelector(".js-plotly-plot");
+  const options = plot._context.toImageButtonOptions;
+  options.format = target.dataset.format;
+  plot.querySelector('.modebar-btn[data-title^="Download"]').click();
+  options.format = "png";
+}

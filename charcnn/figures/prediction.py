@@ -1,0 +1,68 @@
+"""A prediction as HTML: the class probabilities beside the saliency."""
+
+from collections.abc import Sequence
+
+from charcnn.analysis.explanation import Explanation
+from charcnn.figures import saliency
+from charcnn.figures.saliency import escape
+
+SHOWN = 6  # with more classes than this, the unlikely ones share a bar
+
+
+def panel(why: Explanation, by_word: bool = False, offers: Sequence[str] = ()) -> str:
+    """The whole answer. `offers` names other models, each of which gets a button."""
+    footnote = f'<div class="cc-method">{saliency.method(why)}</div>' if why.label else ""
+    return (
+        f'<div class="cc">{_warning(why, offers)}<div class="cc-panel">'
+        f'<div class="cc-why"><div class="cc-label">{escape(saliency.heading(why))}</div>'
+        f"{saliency.text(why, by_word)}{saliency.legend(why, by_word)}{footnote}</div>"
+        f"{probabilities(why)}</div></div>"
+    )
+
+
+def probabilities(why: Explanation) -> str:
+    """The predicted class and a bar for each class. A few classes keep their order as you type."""
+    verdict, bars = "No prediction", []
+    if why.prediction is not None:
+        verdict, shares = why.prediction, list(why.probabilities.items())
+        if len(shares) > SHOWN:
+            shares.sort(key=lambda pair: -pair[1])
+            rest = shares[SHOWN - 1 :]
+            shares[SHOWN - 1 :] = [(f"{len(rest)} others", sum(share for _, share in rest))]
+        bars = [_bar(label, share, label == verdict) for label, share in shares]
+    return (
+        '<div class="cc-what"><div class="cc-label">Prediction</div>'
+        f'<div class="cc-verdict" data-testid="prediction">{escape(verdict)}</div>'
+        f"{''.join(bars)}</div>"
+    )
+
+
+def notice(message: str, offers: Sequence[str] = ()) -> str:
+    buttons = "".join(
+        f'<button data-model="{escape(name)}">Switch to {escape(name)}</button>' for name in offers
+    )
+    return f'<div class="cc-notice" role="status"><span>{escape(message)}</span>{buttons}</div>'
+
+
+def percent(share: float) -> str:
+    """A probability that never rounds to certainty."""
+    return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
+
+
+def _warning(why: Explanation, offers: Sequence[str]) -> str:
+    if why.note:
+        return notice(why.note, offers)
+    unseen = saliency.unseen_share(why)
+    if unseen <= 0.5:
+        return ""
+    cut = why.visibility.count("cut") > why.visibility.count("unknown")
+    cause = "the text is longer than it reads" if cut else "it does not know those characters"
+    message = f"The model cannot see {percent(unseen)} of this text: {cause}."
+    return notice(f"{message} Its answer rests on the remainder.", () if cut else offers)
+
+
+def _bar(label: str, share: float, chosen: bool) -> str:
+    return (
+        f'<div class="cc-bar{" cc-chosen" if chosen else ""}" style="--p:{share:.4f}" '
+        f'title="{share:.2%}"><bdi>{escape(label)}</bdi><b>{escape(percent(share))}</b></div>'
+    )

@@ -1,0 +1,143 @@
+"""An explanation as HTML: the text itself, coloured character by character."""
+
+import html
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
+
+import regex
+
+from charcnn import paths
+from charcnn.analysis.explanation import METHODS, Explanation
+
+UNSEEN = {
+    "blank": "a blank to the model",
+    "unknown": "unknown to the model",
+    "cut": "cut off, never read",
+}
+# What a reader takes for one character: a letter with its accents, or a whole emoji.
+_CHARACTER = regex.compile(r"\X")
+# Chinese and Japanese put no spaces between words, so there each sign stands alone.
+_WORD = regex.compile(r"(?:(?![\p{Han}\p{Hiragana}])(?=\w|['’]\w)\X)+|\X")
+_UNWRITABLE = regex.compile("[\0\ud800-\udfff]")  # HTML cannot hold these
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    score: float
+    state: str  # "seen", or a key of UNSEEN
+
+
+def escape(text: str) -> str:
+    """Text as HTML. Line ends are spelt out, so that no parser tidies them away."""
+    escaped = html.escape(_UNWRITABLE.sub("\N{REPLACEMENT CHARACTER}", text))
+    return escaped.replace("\r", "&#13;").replace("\n", "&#10;")
+
+
+def pieces(why: Explanation, by_word: bool = False) -> list[Piece]:
+    """The text in whole characters or words, each with the sum of its scores."""
+    return list(_pieces(why, _WORD if by_word else _CHARACTER))
+
+
+def unseen_share(why: Explanation) -> float:
+    """How much of the text, blanks apart, the model could not see."""
+    solid = [state for c, state in zip(why.text, why.visibility, strict=True) if not c.isspace()]
+    return 1 - solid.count("seen") / len(solid) if solid else 0.0
+
+
+def text(why: Explanation, by_word: bool = False) -> str:
+    """The coloured text. Put it inside an element of class "cc" on a page that has `styles`."""
+    parts = pieces(why, by_word)
+    top = _strongest(parts)
+    size = "cc-text cc-long" if len(why.text) > 240 else "cc-text"
+    return (
+        f'<div class="{size}" dir="auto" data-testid="saliency" '
+        f'data-scores="{json.dumps(why.scores)}">'
+        f"{''.join(_span(part, top) for part in parts)}</div>"
+    )
+
+
+def legend(why: Explanation, by_word: bool = False) -> str:
+    """The colour scale with its ends, and a key to each kind of unseen text that occurs."""
+    items = []
+    if why.label is not None:
+        top = _strongest(pieces(why, by_word))
+        rival = f"for {why.against}" if why.against is not None else f"against {why.label}"
+        items.append(
+            f'<span class="cc-scale"><bdi>{escape(rival)}</bdi> <small>−{top:.2g}</small><i></i>'
+            f"<small>+{top:.2g}</small> <bdi>for {escape(why.label)}</bdi></span>"
+        )
+    present = set(why.visibility)
+    items += [
+        f'<span><span class="cc-key cc-{state}"> </span> {meaning}</span>'
+        for state, meaning in UNSEEN.items()
+        if state in present
+    ]
+    return f'<div class="cc-legend">{"".join(items)}</div>'
+
+
+def heading(why: Explanation) -> str:
+    """The question that the colours answer, as plain text."""
+    if why.label is None:
+        return "What the model was given"
+    if why.against is not None:
+        return f"Why {why.label} and not {why.against}?"
+    return f"Why {why.label}?" if why.label == why.prediction else f"What speaks for {why.label}?"
+
+
+def method(why: Explanation) -> str:
+    """How the scores were found and how far they can be trusted to add up, as plain text."""
+    line = f"{METHODS[why.method]}, in log-odds"
+    if why.error is not None and why.steps:
+        line += f" · completeness error {why.error:.1%} in {why.steps} steps"
+    return line
+
+
+def document(why: Explanation, by_word: bool = False) -> str:
+    """One HTML file that needs nothing else. It styles only itself, so a notebook can show it."""
+    from charcnn.figures.prediction import panel  # which is itself built from this module
+
+    return (
+        '<!doctype html>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(heading(why))}</title>\n<style>{styles()}</style>\n"
+        f'<div class="cc-document">{panel(why, by_word)}</div>\n'
+    )
+
+
+@cache
+def styles() -> str:
+    return (paths.ASSETS / "web" / "saliency.css").read_text(encoding="utf-8")
+
+
+def _pieces(why: Explanation, pattern: regex.Pattern) -> Iterator[Piece]:
+    start = 0
+    for cut, run in groupby(why.visibility, "cut".__eq__):
+        end = start + len(list(run))
+        if cut:  # however long it is, what was cut off is one piece
+            yield Piece(why.text[start:end], 0.0, "cut")
+        else:
+            for match in pattern.finditer(why.text, start, end):
+                states = why.visibility[slice(*match.span())]
+                state = "seen" if "seen" in states else states[0]
+                yield Piece(match[0], sum(why.scores[slice(*match.span())]), state)
+        start = end
+
+
+def _strongest(parts: list[Piece]) -> float:
+    return max((abs(part.score) for part in parts), default=0.0)
+
+
+def _span(part: Piece, top: float) -> str:
+    if part.state != "seen":
+        look = f'class="cc-{part.state}" data-tip="{UNSEEN[part.state]}"'
+    elif part.score == 0:
+        look = 'data-tip="0"'
+    else:
+        side = "cc-for" if part.score > 0 else "cc-against"
+        strength = abs(part.score) / top
+        look = f'class="{side}" style="--a:{strength:.2f}" data-tip="{part.score:+.3g}"'
+    return f"<span {look}>{escape(part.text)}</span>"

@@ -1,0 +1,28 @@
+"""Texts worth trying on a model."""
+
+import json
+from functools import cache
+
+from charcnn import paths
+from charcnn.classifier import Classifier
+from charcnn.text.encoders import FIRST
+
+
+def for_model(model: Classifier) -> dict[str, str]:
+    """Texts by title: the model's own, or its data set's, or any that its encoder can see."""
+    table = _table()
+    relative = table["data"].get(model.card["data"].get("name"))  # a model trained on like text
+    if own := table["models"].get(model.name) or table["models"].get(relative):
+        return own
+    readable = {title: text for title, text in table["any"].items() if _seen(model, text) > 0.5}
+    return readable or {"Its own characters": "".join(model.encoder.vocabulary[:30])}
+
+
+def _seen(model: Classifier, text: str) -> float:
+    located = model.encoder.locate(text)
+    return float((located.spread(located.ids >= FIRST) > 0).mean())
+
+
+@cache
+def _table() -> dict[str, dict]:
+    return json.loads((paths.ASSETS / "examples.json").read_text(encoding="utf-8"))

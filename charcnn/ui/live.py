@@ -1,0 +1,89 @@
+"""Answer keystrokes over a WebSocket of our own, which is much quicker than a Streamlit rerun.
+
+The browser sends the whole text on each key. A visitor has at most one job queued, and the job
+reads their newest text when its turn comes, so texts that went stale meanwhile cost nothing.
+"""
+
+import asyncio
+import json
+from concurrent.futures import Executor
+from contextlib import suppress
+
+from starlette.routing import WebSocketRoute
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from charcnn import advice
+from charcnn.errors import UserError
+from charcnn.figures import prediction, saliency
+from charcnn.ui import access, lanes
+from charcnn.ui.visitor import LONGEST_TEXT, Question, Visitor, holder
+
+LONGEST_MESSAGE = 6 * LONGEST_TEXT + 1000  # JSON may spell a character as \u0000
+REFUSED = 1008  # the WebSocket code for a message that breaks the rules
+
+
+def answer(visitor: Visitor, text: str, question: Question) -> str:
+    """The prediction and saliency for a text, as HTML."""
+    try:
+        model = access.load(visitor, visitor.model)
+        why = model.explain(text, question.method, question.target, question.against)
+    except UserError as error:
+        return prediction.notice(str(error))
+    others = []
+    if text.strip() and (why.prediction is None or saliency.unseen_share(why) > 0.5):
+        allowed = access.folders(visitor)
+        others = [n for n in advice.models_that_see(text) if n != model.name and n in allowed]
+    return prediction.panel(why, question.by_word, others[:2])
+
+
+async def _serve(socket: WebSocket) -> None:
+    await socket.accept()
+    changed = asyncio.Event()
+    answering = None
+    try:
+        async for message in socket.iter_text():
+            visitor = _receive(message)
+            answering = answering or asyncio.create_task(_keep_up(socket, visitor, changed))
+            changed.set()
+    except (KeyError, TypeError, ValueError):
+        await socket.close(REFUSED)
+    finally:
+        if answering:
+            answering.cancel()  # this takes its job out of the queue too
+
+
+def _receive(message: str) -> Visitor:
+    if len(message) > LONGEST_MESSAGE:
+        raise ValueError("too long")
+    match json.loads(message):
+        case {"ticket": str(ticket), "text": str(text), "revision": int(rev), "edit": int(edit)}:
+            if visitor := holder(ticket):
+                visitor.typed(text, rev, edit)
+                return visitor
+    raise ValueError("not from one of our pages")
+
+
+async def _keep_up(socket: WebSocket, visitor: Visitor, changed: asyncio.Event) -> None:
+    loop = asyncio.get_running_loop()
+    with suppress(WebSocketDisconnect):
+        while await changed.wait():
+            reply: dict | None = {"edit": visitor.edit}
+            if visitor.question is None:
+                changed.clear()
+            else:
+                lane = lanes.for_text(visitor.text)
+                reply = await loop.run_in_executor(lane, _newest, visitor, lane, changed)
+            if reply:
+                await socket.send_text(json.dumps(reply))
+
+
+def _newest(visitor: Visitor, lane: Executor, changed: asyncio.Event) -> dict | None:
+    changed.clear()  # safe from this thread: the only task that waits for it is waiting for us
+    edit, text, question = visitor.edit, visitor.text, visitor.question
+    if question is None or lanes.for_text(text) is not lane:
+        changed.set()  # things changed while the job was queued, so it starts again
+        return None
+    return {"edit": edit, "html": answer(visitor, text, question)}
+
+
+ROUTE = WebSocketRoute("/live", _serve)

@@ -1,0 +1,72 @@
+"""Choosing a model. The choice follows the visitor from page to page."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import streamlit as st
+
+from charcnn.cards import Card
+from charcnn.classifier import Classifier
+from charcnn.errors import UserError
+from charcnn.ui import access, examples, visitor
+from charcnn.ui.widgets import plain
+
+
+def model_picker() -> Classifier:
+    """Draw the picker and return the visitor's model."""
+    me = visitor.current()
+    found, problems = access.models(me)
+    model = current_model()
+    st.session_state.picked = model.name
+    st.selectbox("Model", list(found), key="picked", on_change=_pick)
+    for problem in problems:
+        st.caption(f":material/warning: {plain(problem)}")
+    return model
+
+
+def current_model() -> Classifier:
+    """The visitor's model or, if that is gone or damaged, the first that opens."""
+    me = visitor.current()
+    known = access.folders(me)
+    names = sorted(known, key=lambda name: name != access.FIRST_MODEL)
+    for name in dict.fromkeys([me.model, *names] if me.model else names):
+        try:
+            model = access.load(me, name)
+        except UserError as error:
+            if name == me.model:
+                gone = f"There is no model {name!r} here, so another is shown."
+                st.warning(plain(str(error) if name in known else gone))
+            continue
+        me.model = name
+        if me.revision == 0:  # a new visitor starts with an example
+            me.set_text(_first_example(model))
+        return model
+    raise UserError("No model can be opened; train one with `charcnn train`, or reinstall.")
+
+
+def choose_model(name: str) -> None:
+    """Make this the visitor's model and keep their text. Use it as a button's `on_click`."""
+    visitor.current().model = name
+
+
+def offer_model(why_not: str, fits: Callable[[Card], bool]) -> None:
+    """Say why this page cannot show the chosen model, and offer one that it can."""
+    me = visitor.current()
+    st.info(plain(why_not))
+    found, _ = access.models(me)
+    if name := next((n for n, card in found.items() if n != me.model and fits(card)), None):
+        st.button(f"Switch to {plain(name)}", on_click=choose_model, args=[name], type="primary")
+
+
+def _pick() -> None:
+    """An untouched example gives way to one of the new model's. Typed text always stays."""
+    me = visitor.current()
+    before, me.model = me.model, st.session_state.picked
+    with suppress(UserError):  # `current_model` reports a model that does not open
+        old, new = access.load(me, before), access.load(me, me.model)
+        if me.text in set(examples.for_model(old).values()) - set(examples.for_model(new).values()):
+            me.set_text(_first_example(new))
+
+
+def _first_example(model: Classifier) -> str:
+    return next(iter(examples.for_model(model).values()))

@@ -1,0 +1,57 @@
+"""Small things that every page uses."""
+
+import re
+from functools import cache
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from charcnn import paths
+from charcnn.analysis.explanation import Explanation
+from charcnn.figures import saliency, theme
+from charcnn.ui import visitor
+
+# After reading escapes, Streamlit still rewrites :smile:, arrows, dashes and addresses.
+_REWRITTEN = re.compile(
+    r":(?=[\w+/-]+:|//)|(?<!\S)(?:<(?=[-=]>?(?!\S))|[->~](?=[->=](?!\S)))|@(?=\w)|(?i:www)(?=\.)"
+)
+_DOWNLOADS = """<div class="cc-save">Download
+<button data-format="png">PNG</button><button data-format="svg">SVG</button></div>"""
+
+
+def plain(text: str) -> str:
+    """Text that shows as typed, on one line, in Markdown and in widgets' labels."""
+    joined = _REWRITTEN.sub("\\g<0>\N{WORD JOINER}", " ".join(text.split()))
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+
+
+def show(figure: go.Figure, name: str = "figure", **options: Any) -> Any:
+    """Draw a Plotly figure in the app's theme, with downloads. Options go to `st.plotly_chart`."""
+    theme.apply(figure, large=visitor.current().large_type)
+    config = {
+        "displaylogo": False,
+        "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
+        "toImageButtonOptions": {"filename": name, "scale": 2},
+    }
+    with st.container(gap=None):
+        event = st.plotly_chart(figure, config=config | options.pop("config", {}), **options)
+        st.html(_DOWNLOADS)  # tools.js listens to these buttons
+    return event
+
+
+def saliency_view(why: Explanation, by_word: bool = False, legend: bool = True) -> None:
+    """The text, coloured character by character."""
+    key = saliency.legend(why, by_word) if legend else ""
+    st.html(f'<div class="cc">{saliency.text(why, by_word)}{key}</div>')
+
+
+def component(name: str, **options: Any) -> Any:
+    """Mount assets/web/NAME.js. It draws into the page itself, so the app's styles reach it."""
+    mount = st.components.v2.component(name, js=web_file(f"{name}.js"), isolate_styles=False)
+    return mount(key=name, **options)
+
+
+@cache
+def web_file(name: str) -> str:
+    return (paths.ASSETS / "web" / name).read_text(encoding="utf-8")
