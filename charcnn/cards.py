@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -92,6 +93,13 @@ def read_all() -> tuple[list[Card], list[str]]:
 
 def damaged(folder: Path, why: str) -> UserError:
     return UserError(f"The model {folder.name!r} is damaged ({why}); train or copy it again.")
+
+
+def spare_name(name: str) -> str:
+    """`name`, or NAME-2, NAME-3 and so on if it is in use."""
+    taken = {other.casefold() for other in folders()}
+    names = chain([name], (f"{name[:74]}-{number}" for number in count(2)))
+    return next(spare for spare in names if spare.casefold() not in taken)
 
 
 def free_folder(name: str, overwrite: bool = False) -> Path:

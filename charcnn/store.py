@@ -1,6 +1,7 @@
 """Save and load model folders: `card.json` and `model.safetensors`, and never a pickle."""
 
 import json
+import os
 import tempfile
 from dataclasses import asdict
 from functools import lru_cache
@@ -47,6 +48,18 @@ def _load_once(folder: Path, stamps: tuple) -> Classifier:
     return load(folder)
 
 
+def files_of(model: Classifier, weights: dict[str, Tensor]) -> dict[str, bytes]:
+    """The contents of a model's folder."""
+    settings = {"kind": model.encoder.kind} | asdict(model.encoder)
+    vocabulary = json.dumps(settings.pop("vocabulary"))  # it can be long, and cards stay short
+    card = {"format": cards.FORMAT} | model.card | {"encoder": settings}
+    card = {key: value for key, value in card.items() if key not in ("name", "bundled")}
+    return {
+        cards.CARD: json.dumps(card, indent=1, allow_nan=False).encode() + b"\n",
+        cards.WEIGHTS: serialise(weights, {"vocabulary": vocabulary}),
+    }
+
+
 def save(
     model: Classifier,
     weights: dict[str, Tensor],
@@ -54,23 +67,40 @@ def save(
     private: dict[str, bytes] | None = None,
     overwrite: bool = False,
 ) -> None:
-    """Write a model's folder, which appears whole or not at all."""
-    settings = {"kind": model.encoder.kind} | asdict(model.encoder)
-    vocabulary = json.dumps(settings.pop("vocabulary"))  # it can be long, and cards stay short
-    card = {"format": cards.FORMAT} | model.card | {"encoder": settings}
-    card = {key: value for key, value in card.items() if key not in ("name", "bundled")}
-    files = {
-        cards.CARD: json.dumps(card, indent=1, allow_nan=False).encode() + b"\n",
-        cards.WEIGHTS: serialise(weights, {"vocabulary": vocabulary}),
-    }
+    """Write a model to a folder of the caller's choice."""
+    _write(files_of(model, weights), folder, private or {}, overwrite)
+
+
+def add(
+    files: dict[str, bytes], name: str, private: dict[str, bytes], overwrite: bool = False
+) -> Path:
+    """Store a model with the user's own. If its name has been taken, it becomes NAME-2."""
+    while True:
+        folder = cards.free_folder(name if overwrite else cards.spare_name(name), overwrite)
+        try:
+            _write(files, folder, private, overwrite)
+        except OSError:
+            if overwrite or not folder.is_dir():  # or else another process was quicker
+                raise
+        else:
+            return folder
+
+
+def _write(
+    files: dict[str, bytes], folder: Path, private: dict[str, bytes], overwrite: bool
+) -> None:
+    """The folder appears whole or not at all."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         new, old = Path(scratch, "new"), Path(scratch, "old")
         new.mkdir()
-        for name in private or {}:
+        for name in private:
             (new / name).touch(mode=0o600)  # for their owner's eyes only
-        for name, content in (files | (private or {})).items():
-            (new / name).write_bytes(content)
+        for name, content in (files | private).items():
+            with (new / name).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
         if overwrite and folder.exists():
             folder.rename(old)
         try:
@@ -79,6 +109,10 @@ def save(
             if old.exists():
                 old.rename(folder)
             raise
+
+
+def is_finite(weights: dict[str, Tensor]) -> bool:
+    return all(tensor.isfinite().all() for tensor in weights.values())
 
 
 def pack(weights: dict[str, Tensor], int8: bool) -> dict[str, Tensor]:

@@ -2,22 +2,40 @@
 
 import argparse
 import json
+import sys
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from charcnn.analysis import report
 from charcnn.commands import common
+from charcnn.errors import UserError
 from charcnn.models.presets import PRESETS
 from charcnn.training.run import Run
 
+if TYPE_CHECKING:
+    from charcnn.training.jobs import Job
+
 
 def add_to(commands: common.Commands) -> None:
-    add_run(common.command(commands, "train", train))
+    parser = common.command(commands, "train", train)
+    add_run(parser, data_optional=True)
+    parser.add_argument(
+        "--resume",
+        nargs="?",
+        const="",
+        metavar="NAME",
+        help="carry on with an unfinished run (default: the latest)",
+    )
 
 
-def add_run(parser: argparse.ArgumentParser) -> None:
+def add_run(parser: argparse.ArgumentParser, data_optional: bool = False) -> None:
     """The arguments that describe a run."""
-    parser.add_argument("data", metavar="DATA", help="a file, or a name from `charcnn download`")
+    parser.add_argument(
+        "data",
+        nargs="?" if data_optional else None,
+        metavar="DATA",
+        help="a file, or a name from `charcnn download`",
+    )
     common.add_run_options(parser)
     parser.add_argument(
         "--set",
@@ -37,11 +55,36 @@ def run_from(args: argparse.Namespace) -> Run:
 
 def train(args: argparse.Namespace) -> None:
     """Train a model and store it."""
-    from charcnn.training.runner import carry_out
+    run = run_from(args)
+    if args.data is None and args.resume is None:
+        raise UserError("Give the DATA to train on, or --resume to carry on with a run.")
+    from charcnn.training import distributed, runner
 
-    model = carry_out(run_from(args))
+    with distributed.joined():
+        if distributed.rank() > 0:
+            runner.follow()
+            return
+        if args.resume is None:
+            wanted, model = run.name, runner.carry_out(run)
+        else:
+            job = _unfinished(run, args.resume)
+            wanted, model = job.name, runner.resume(job)
+    if wanted and wanted.casefold() != model.name.casefold():
+        print(f"The name {wanted} was taken meanwhile, so this model has another.", file=sys.stderr)
     for line in report.on_training(model.card):
         print(common.printable(line))
+
+
+def _unfinished(run: Run, name: str) -> "Job":
+    """The job that --resume means. The first command may be repeated with it, but not changed."""
+    from charcnn.training import jobs
+
+    if run == Run(run.data, name=run.name) and run.data is None:
+        return jobs.unfinished(name or run.name)
+    like = jobs.unfinished_like(run) if run.data else []
+    if like := [job for job in like if name in ("", job.name)]:
+        return like[-1]
+    raise UserError("No unfinished run has these options; give --resume [NAME] on its own.")
 
 
 def _setting(text: str) -> tuple[str, Any]:

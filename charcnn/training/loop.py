@@ -14,11 +14,13 @@ from charcnn.analysis.scoring import score
 from charcnn.errors import UserError
 from charcnn.models.network import Network
 from charcnn.text.encoders import Encoder
-from charcnn.training import batches
+from charcnn.training import batches, distributed
 from charcnn.training.batches import Examples
 from charcnn.training.hardware import DTYPES, Hardware
 from charcnn.training.optimisers import optimisers_for
 from charcnn.training.recipes import Recipe
+
+Weights = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,10 @@ class Progress:
     losses: list[float] = field(default_factory=list)  # of each step of the current epoch
     history: list[dict[str, float]] = field(default_factory=list)  # one entry an epoch
     kept_epoch: int = 0
-    snapshots: dict[int, dict[str, Tensor]] = field(
-        default_factory=dict
-    )  # epochs still in the race
+    snapshots: dict[int, Weights] = field(default_factory=dict)  # of epochs still in the race
+
+    def best_weights(self) -> Weights | None:
+        return self.snapshots.get(self.kept_epoch)
 
 
 class Trainer:
@@ -57,57 +60,73 @@ class Trainer:
         self.network = network.to(hardware.device)
         self.task, self.recipe, self.hardware, self.seed = task, recipe, hardware, seed
         self.optimisers = optimisers_for(network, recipe, DTYPES[hardware.precision])
-        self.rates = [(g, g["lr"]) for o in self.optimisers for g in o.param_groups]
+        self.rates = [group["lr"] for group in self._groups()]
         self.steps_per_epoch = math.ceil(len(task.train) / recipe.batch)
         self.total_steps = recipe.epochs * self.steps_per_epoch
-        self.favour = batches.favour(task.train.classes, task.classes) ** recipe.balance
         # Rare classes train with a handicap, so they come out ahead once it is lifted.
-        self.handicap = torch.tensor(np.log(self.favour), dtype=torch.float32).to(hardware.device)
+        handicap = np.log(_favour(task, recipe))
+        self.handicap = torch.tensor(handicap, dtype=torch.float32, device=hardware.device)
+        self.together: torch.nn.Module = network  # under torchrun, joined to the other processes
         self.progress = Progress()
 
     def steps(self) -> Iterator[Progress]:
         """Train, and yield after each step. All randomness follows from the seed and the step."""
         progress = self.progress
+        self.together = distributed.together(self.network, self._ids(self.task.dev.texts[:1]))
         while progress.step < self.total_steps:
             epoch, done = divmod(progress.step, self.steps_per_epoch)
             rng = np.random.default_rng([self.seed, epoch])
             shown = self._examples(rng)
             for rows in batches.batches(shown.lengths(), self.recipe.batch, rng)[done:]:
-                ids = self.task.encoder.units([shown.texts[i] for i in rows])
-                progress.losses.append(self.learn(ids, shown.classes[rows]))
+                progress.losses.append(self.learn(shown, rows))
                 progress.step += 1
                 if progress.step % self.steps_per_epoch == 0:
                     self._end_epoch()
                 yield progress
 
-    def learn(self, ids: np.ndarray, classes: np.ndarray) -> float:
-        """One step down the gradient of one batch. Returns its loss."""
-        step, device = self.progress.step, self.hardware.device
-        torch.manual_seed(self.seed * 1_000_003 + step)
+    def learn(self, examples: Examples, batch: np.ndarray) -> float:
+        """One step down the gradient of one batch of rows. Returns its loss."""
+        step = self.progress.step
+        rows, share = distributed.share_of(batch)
+        torch.manual_seed(self.seed * 1_000_003 + step * distributed.size() + distributed.rank())
         self.network.reach(step / self.total_steps)
-        for group, rate in self.rates:
+        for group, rate in zip(self._groups(), self.rates, strict=True):
             group["lr"] = rate * self.recipe.pace(step, self.steps_per_epoch)
         with self.hardware.autocast():
-            logits = self.network.train()(torch.from_numpy(ids).to(device))
-        truth = torch.from_numpy(classes).to(device)
-        loss = F.cross_entropy(
+            logits = self.together.train()(self._ids([examples.texts[i] for i in rows]))
+        truth = torch.from_numpy(examples.classes[rows]).to(self.hardware.device)
+        loss = share * F.cross_entropy(
             logits.float() - self.handicap, truth, label_smoothing=self.recipe.smoothing
         )
         self.network.zero_grad()
         loss.backward()
-        for optimiser in self.optimisers:
-            optimiser.step()
-        if not math.isfinite(value := loss.item()):
+        if not math.isfinite(value := distributed.average(self.network, loss)):
             raise UserError(
                 f"The loss became {value} at step {step + 1}; try another seed or recipe."
             )
+        for optimiser in self.optimisers:
+            optimiser.step()
         return value
 
-    def finish(self) -> None:
-        """Go back to the epoch that was best on the dev split, if one has ended."""
-        if self.progress.kept_epoch:
-            self.network.load_state_dict(self.progress.snapshots[self.progress.kept_epoch])
-        self.network.settle()
+    def state(self) -> dict[str, Any]:
+        """All that another trainer needs to carry on from here."""
+        return {
+            "network": self.network.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self.optimisers],
+            "progress": vars(self.progress),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
+            optimiser.load_state_dict(saved)
+        self.progress = Progress(**state["progress"])
+
+    def _groups(self) -> list[dict[str, Any]]:
+        return [group for optimiser in self.optimisers for group in optimiser.param_groups]
+
+    def _ids(self, texts: list[str]) -> Tensor:
+        return torch.from_numpy(self.task.encoder.units(texts)).to(self.hardware.device)
 
     def _examples(self, rng: np.random.Generator) -> Examples:
         task, recipe = self.task, self.recipe
@@ -119,30 +138,32 @@ class Trainer:
         return Examples(texts, task.train.classes)
 
     def _end_epoch(self) -> None:
-        progress, task = self.progress, self.task
-        dev = task.dev.with_pieces() if self.recipe.crop else task.dev
+        progress, window = self.progress, self.recipe.window
         with self.hardware.autocast():
-            logits, _ = score(self.network.eval(), task.encoder, dev.texts, task.classes)
-        right = logits.argmax(axis=1) == dev.classes
+            scores = dev_scores(self.network, self.task, self.recipe)
         epoch = len(progress.history) + 1
-        progress.history.append(
-            {
-                "epoch": epoch,
-                "loss": float(np.mean(progress.losses)),
-                "dev_accuracy": float(right[: len(task.dev)].mean()),
-                "dev_score": float(np.average(right, weights=self.favour[dev.classes])),
-            }
-        )
+        weights = self.network.state_dict().items()
+        progress.snapshots[epoch] = {name: t.to("cpu", copy=True) for name, t in weights}
+        progress.history.append({"epoch": epoch, "loss": float(np.mean(progress.losses))} | scores)
         progress.losses = []
-        progress.kept_epoch = best_epoch(
-            [h["dev_score"] for h in progress.history], self.recipe.window
-        )
-        progress.snapshots[epoch] = self._snapshot()
-        wanted = (progress.kept_epoch, *range(epoch - self.recipe.window // 2 + 1, epoch + 1))
+        progress.kept_epoch = best_epoch([h["dev_score"] for h in progress.history], window)
+        wanted = (progress.kept_epoch, *range(epoch - window // 2 + 1, epoch + 1))
         progress.snapshots = {e: w for e, w in progress.snapshots.items() if e in wanted}
 
-    def _snapshot(self) -> dict[str, Any]:
-        return {name: t.to("cpu", copy=True) for name, t in self.network.state_dict().items()}
+
+def dev_scores(network: Network, task: Task, recipe: Recipe) -> dict[str, float]:
+    """Accuracy on dev, and the score that chooses an epoch: it minds rare classes and pieces."""
+    dev = task.dev.with_pieces() if recipe.crop else task.dev
+    logits, _ = score(network.eval(), task.encoder, dev.texts, task.classes)
+    right = logits.argmax(axis=1) == dev.classes
+    return {
+        "dev_accuracy": float(right[: len(task.dev)].mean()),
+        "dev_score": float(np.average(right, weights=_favour(task, recipe)[dev.classes])),
+    }
+
+
+def _favour(task: Task, recipe: Recipe) -> np.ndarray:
+    return batches.favour(task.train.classes, task.classes) ** recipe.balance
 
 
 def best_epoch(scores: list[float], window: int) -> int:

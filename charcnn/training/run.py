@@ -8,6 +8,8 @@ from typing import Any
 
 from charcnn.models.presets import DEFAULT
 
+FILES = ("data", "test", "thesaurus", "vectors")  # the options that may name a file
+
 
 def _option(default: Any, help: str) -> Any:
     return field(default=default, metadata={"help": help})
@@ -51,7 +53,7 @@ class Run:
                 continue
             elif isinstance(value, bool):
                 words.append(flag if value else flag.replace("--", "--no-"))
-            elif option.name in ("test", "thesaurus", "vectors"):
+            elif option.name in FILES:
                 words.append(f"{flag}={PurePath(value).name}")
             else:
                 words += [f"{flag}={item}" for item in (value if type(value) is list else [value])]

@@ -1,119 +1,152 @@
-"""Carry out a run: load its data, train, calibrate, measure and store the model."""
+"""Carry out runs: keep their state on disk while they train, and resume what is unfinished."""
 
-import pkgutil
-import re
-import secrets
-import time
-from dataclasses import asdict, replace
-from typing import Any
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
 
-import numpy as np
-import torch
 from tqdm import tqdm
 
-from charcnn import cards, held_out, store
-from charcnn.analysis import calibration, metrics
-from charcnn.analysis.scoring import score
+from charcnn import cards, store
 from charcnn.classifier import Classifier
-from charcnn.data.dataset import Dataset
 from charcnn.errors import UserError
-from charcnn.models import presets
-from charcnn.training import hardware
-from charcnn.training.loop import Task, Trainer
+from charcnn.training import distributed, hardware, jobs
+from charcnn.training.checkpoints import Checkpoints
+from charcnn.training.failures import Paused, explained
+from charcnn.training.finishing import finish
 from charcnn.training.run import Run
-from charcnn.training.task import Frames, set_up
+from charcnn.training.task import Frames
+from charcnn.training.training import Training
 
 
 def carry_out(run: Run, frames: Frames | None = None, progress: bool = True) -> Classifier:
     """Train the model that `run` describes, store it and return it as it was stored."""
-    if not 0 <= run.seed < 2**32:
-        raise UserError("The seed must be a whole number from 0 to 4294967295.")
     if run.name is not None:
         cards.free_folder(run.name, run.overwrite)  # refuse now, not after the training
-    options = presets.full_options(run.arch, run.options)
-    machine = hardware.find(run.device, run.precision)
-    data, task, recipe = set_up(run, frames or {})
-    started = time.perf_counter()
-    with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
-        torch.manual_seed(run.seed)
-        network = presets.build(run.arch, options, task.encoder, task.classes)
-        if fitter := presets.preset(run.arch).fitter:
-            machine = hardware.Hardware("cpu", "float32", machine.threads)
-            fit = pkgutil.resolve_name(f"charcnn.training.{fitter}")
-            record = fit(network, task, recipe, run)
-        else:
-            trainer = Trainer(network, task, recipe, machine, run.seed)
-            record = _train(trainer, progress)
-    record |= {
-        "recipe": run.recipe,
-        "seed": run.seed,
-        "thesaurus": run.thesaurus is not None,
-        "seconds": round(time.perf_counter() - started, 1),
-        "hardware": machine.name(),
-        "precision": machine.precision,
-        "torch": str(torch.__version__),
-        "int8": run.int8,
-        "command": run.command(),
-    }
-    card = {
-        "name": run.name or _new_name(data.name, run.arch),
-        "arch": run.arch,
-        "options": options,
-        "parameters": sum(weight.numel() for weight in network.parameters()),
-        "labels": data.labels,
-        "data": data.about,
-        "training": record,
-    }
-    return _finish(Classifier(task.encoder, network, card), run, data, task, progress)
+    with explained():
+        if not frames:
+            return resume(jobs.create(run), progress)
+        training = train(run, frames, progress)  # a DataFrame cannot be found again to resume on
+        return store.load(finish(training, run.name or jobs.new_name(run), progress))
 
 
-def _train(trainer: Trainer, show: bool) -> dict[str, Any]:
-    with tqdm(total=trainer.total_steps, unit="step", disable=not show, mininterval=0.5) as bar:
-        for progress in trainer.steps():
-            if not progress.losses:  # an epoch has just ended
-                last = progress.history[-1]
-                bar.desc = f"epoch {last['epoch']}/{trainer.recipe.epochs}"
-                bar.set_postfix_str(
-                    f"loss {last['loss']:.3f}, dev {last['dev_accuracy']:.1%}", False
-                )
-            bar.update()
-    trainer.finish()
-    return {
-        "settings": asdict(trainer.recipe),
-        "history": trainer.progress.history,
-        "kept_epoch": trainer.progress.kept_epoch,
-    }
-
-
-def _finish(model: Classifier, run: Run, data: Dataset, task: Task, show: bool) -> Classifier:
-    # From here on the network holds the weights as they will be stored, so the card is about those.
-    packed = store.pack(model.network.state_dict(), run.int8)
-    model.network.load_state_dict(store.unpack(packed))
-    model.network.freeze()
-    mixed = task.dev.with_pieces()
-    logits, seen = score(model.network, task.encoder, mixed.texts, task.classes)
-    usual = int(np.median(task.dev.lengths()))
-    shares = np.bincount(task.train.classes, minlength=task.classes) / len(task.train)
-    card = model.card | {
-        "class_shares": shares.tolist(),
-        "calibration": calibration.fit(
-            logits[seen], mixed.classes[seen], mixed.lengths()[seen], usual
-        ),
-    }
-    model = replace(model, card=card)
-    splits = {"train": data.train, "dev": data.dev, "test": data.test}
-    card["metrics"] = {
-        name: metrics.evaluate(model, split.texts, split.labels, show)
-        for name, split in splits.items()
-    }
-    folder = cards.free_folder(model.name, run.overwrite)
-    # A catalogue set can be loaded again by name; a user's file may move or change.
-    reloadable = data.about["catalogue"] and not (run.test or run.text or run.label)
-    private = {} if reloadable else {held_out.FILE: held_out.serialise(data.test)}
-    store.save(model, packed, folder, private, run.overwrite)
+def resume(job: jobs.Job, progress: bool = True) -> Classifier:
+    """Carry a job on from its last checkpoint, or from the start if it has none."""
+    try:
+        with job.claim(), explained(), prepared(job) as training:
+            _with_bar(training, checkpointed(training, job), progress)
+            folder = finish(training, job.name, progress)
+    except KeyboardInterrupt:
+        print(f"\nInterrupted. {hint(job)}", file=sys.stderr)
+        raise
+    except Paused as error:
+        raise UserError(f"{error} {hint(job)}") from error
+    except UserError:
+        if not job.is_alive():
+            job.discard()  # it would only fail in the same way again
+        raise
+    for done in (job, *jobs.unfinished_like(job.run)):
+        done.discard()
     return store.load(folder)
 
 
-def _new_name(data: str, arch: str) -> str:
-    stem = re.sub(r"\W+", "-", data)[:40].strip("-") or "model"
-    return f"{stem}-{arch}-{secrets.token_hex(3)}"
+def carry_out_all(runs: Iterable[Run], progress: bool = True) -> list[cards.Card]:
+    """The card of each named run. Finished runs are skipped and unfinished ones resumed."""
+    return [_finished(run) or _carry_on(run, progress).card for run in runs]
+
+
+def train(run: Run, frames: Frames | None = None, progress: bool = False) -> Training:
+    """Train in memory only. `finishing.finish` can store the result later."""
+    with explained():
+        training = Training(run, frames)
+        _with_bar(training, training.steps(), progress)
+    return training
+
+
+def dev_score(run: Run, frames: Frames | None = None) -> float:
+    """Train and score on the dev split. No test row is scored and nothing is stored."""
+    return train(run, frames).dev_score()
+
+
+def follow() -> None:
+    """What the other processes do under torchrun, while the leader carries out the run."""
+    run, machine, state = distributed.from_leader()
+    with explained(), machine.in_use():
+        training = Training(run, machine=machine)
+        training.restore(state)
+        _with_bar(training, training.steps(), show=False)
+
+
+@contextmanager
+def prepared(job: jobs.Job) -> Iterator[Training]:
+    """The job's training as of its last checkpoint, with the precision and threads it began on."""
+    began = job.read("began")
+    try:
+        if began:
+            machine = hardware.Hardware(**began["hardware"])
+            hardware.find(machine.device)  # is it still here?
+        else:
+            machine = hardware.find(job.run.device, job.run.precision)
+        with machine.in_use():
+            training = Training(job.run, machine=machine)
+    except UserError as error:
+        if began:  # it loaded once, so a file has been moved or edited
+            raise Paused(str(error)) from error
+        raise
+    if not began:
+        job.write("began", {"hardware": asdict(machine), "fingerprint": training.fingerprint()})
+    elif began["fingerprint"] != training.fingerprint():
+        raise Paused(
+            f"The data or settings of {job.name!r} have changed since it began; "
+            "put them back, or start a new run."
+        )
+    state = Checkpoints(job.checkpoint).read()
+    distributed.from_leader((job.run, machine, state))
+    training.restore(state)
+    del state  # it is as large as the network and its optimisers together
+    with machine.in_use():
+        yield training
+
+
+def checkpointed(training: Training, job: jobs.Job) -> Iterator[object]:
+    """The training's steps, with a checkpoint whenever one is due."""
+    checkpoints = Checkpoints(job.checkpoint)
+    for progress in training.steps():
+        if checkpoints.is_due():
+            checkpoints.write(training.state())
+        yield progress
+
+
+def hint(job: jobs.Job) -> str:
+    return f"To carry on: charcnn train --resume {shlex.quote(job.name)}"
+
+
+def _finished(run: Run) -> cards.Card | None:
+    if run.name is None:
+        raise UserError("Each run in a list needs a name, by which it is found again.")
+    with suppress(UserError):
+        card = cards.read(cards.trained() / run.name)
+        if card["training"]["command"] == run.command() and "stopped" not in card["training"]:
+            return card
+    return None
+
+
+def _carry_on(run: Run, progress: bool) -> Classifier:
+    begun = jobs.unfinished_like(run)
+    return resume(begun[-1], progress) if begun else carry_out(run, progress=progress)
+
+
+def _with_bar(training: Training, steps: Iterator[object], show: bool) -> None:
+    trainer = training.trainer
+    total, done = (trainer.total_steps, trainer.progress.step) if trainer else (0, 0)
+    hidden = not (show and trainer)
+    with tqdm(
+        steps, total=total, initial=done, unit="step", disable=hidden, mininterval=0.5
+    ) as bar:
+        for _ in bar:
+            if trainer and not trainer.progress.losses:  # an epoch has just ended
+                last = trainer.progress.history[-1]
+                bar.desc = f"epoch {last['epoch']}/{training.recipe.epochs}"
+                figures = f"loss {last['loss']:.3f}, dev {last['dev_accuracy']:.1%}"
+                bar.set_postfix_str(figures, refresh=False)
