@@ -1,10 +1,15 @@
-"""Which models a visitor may use. Pages and the keystroke socket get models only from here."""
+"""What a visitor may use. Pages and the keystroke socket get models and rows only from here."""
 
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
-from charcnn import cards, store
+from charcnn import cards, held_out, store
 from charcnn.classifier import Classifier
+from charcnn.data import catalogue
+from charcnn.data.dataset import Split
 from charcnn.errors import UserError, choose
+from charcnn.ui import publishing
 from charcnn.ui.visitor import Visitor
 
 FIRST_MODEL = "ag-news-small"
@@ -12,7 +17,10 @@ FIRST_MODEL = "ag-news-small"
 
 def folders(visitor: Visitor) -> dict[str, Path]:
     """The folders of the models that this visitor may see. This is the one place that decides."""
-    return cards.folders()
+    found = cards.folders()
+    if visitor.teacher:
+        return found
+    return {n: at for n, at in found.items() if at.parent == cards.BUNDLED} | publishing.published()
 
 
 def models(visitor: Visitor) -> tuple[dict[str, cards.Card], list[str]]:
@@ -20,12 +28,55 @@ def models(visitor: Visitor) -> tuple[dict[str, cards.Card], list[str]]:
     found, problems = {}, []
     for name, folder in folders(visitor).items():
         try:
-            found[name] = cards.read(folder)
+            card = cards.read(folder)
         except UserError as error:
             problems.append(str(error))
+        else:
+            found[name] = card if visitor.teacher or card["bundled"] else _public_card(card)
     return found, problems
 
 
 def load(visitor: Visitor, name: str) -> Classifier:
     """A model by its name. A path is never accepted, since the name may come from a browser."""
-    return store.load_shared(choose("model", name, folders(visitor)))
+    folder = choose("model", name, folders(visitor))
+    model = store.load_shared(folder)
+    if visitor.teacher or folder.parent == cards.BUNDLED:
+        return model
+    choose("model", name, folders(visitor))  # it may have been replaced while it was loading
+    return _public_model(model)
+
+
+def rows(visitor: Visitor, model: Classifier, split: str = "test") -> Split:
+    """The rows of one of a model's splits. Students get those of public data sets only."""
+    about = model.card["data"]
+    name = str(about.get("name"))
+    if about.get("catalogue") and not catalogue.find(name):  # an imported card could name a path
+        raise UserError(f"The card of {model.name} names an unknown data set; give a file.")
+    if visitor.teacher:
+        return held_out.rows_of(model, split)
+    folder = choose("model", model.name, folders(visitor))
+    if not about.get("catalogue") or (folder / held_out.FILE).exists():
+        raise UserError(f"Only the teacher can see the rows of {model.name}; choose another model.")
+    missing = f"The rows of {name} cannot be read on this computer; ask the teacher to add them."
+    if not catalogue.is_available(name):  # a student starts no download
+        raise UserError(missing)
+    try:
+        return held_out.rows_of(replace(model, folder=None), split)
+    except UserError as error:  # its message may name the teacher's files
+        raise UserError(missing) from error
+
+
+@lru_cache(maxsize=16)
+def _public_model(model: Classifier) -> Classifier:
+    """The same network without its folder, which holds the test rows."""
+    return replace(model, card=_public_card(model.card), folder=None)
+
+
+def _public_card(card: cards.Card) -> cards.Card:
+    """A card without the names of the teacher's files, sheets and columns."""
+    about = card["data"] | {"columns": {"text": ["text"], "label": "label"}}
+    about |= {"hash": "", "split_hashes": dict.fromkeys(about.get("split_hashes", ()), "")}
+    if not about.get("catalogue"):
+        about["name"] = "the teacher's data"
+    command = f"charcnn train DATA --arch={card['arch']}"
+    return card | {"data": about, "training": card["training"] | {"command": command}}

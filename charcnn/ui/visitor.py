@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 import streamlit as st
 
 from charcnn.errors import UserError
+from charcnn.ui import classroom
 
 LONGEST_TEXT = 100_000
 TOO_LONG = f"The text is over the limit of {LONGEST_TEXT:,} characters; shorten it."
@@ -26,6 +27,7 @@ class Question:
 class Visitor:
     # Only this visitor's page knows the ticket, and the keystroke socket answers to nothing else.
     ticket: str = field(default_factory=secrets.token_urlsafe)
+    teacher: bool = False  # may train, upload and see the user's own models and rows
     model: str = ""
     text: str = ""
     revision: int = 0  # how often the app has replaced the text
@@ -54,7 +56,8 @@ _by_ticket: WeakValueDictionary[str, Visitor] = WeakValueDictionary()  # gone wi
 def current() -> Visitor:
     """The visitor for whom this page is being drawn."""
     if "visitor" not in st.session_state:
-        st.session_state.visitor = visitor = Visitor()
+        teacher = classroom.ROOM.is_teacher(st.context.cookies)
+        st.session_state.visitor = visitor = Visitor(teacher=teacher)
         _by_ticket[visitor.ticket] = visitor
     return st.session_state.visitor
 

@@ -1,0 +1,65 @@
+"""Which of the teacher's own models students may use."""
+
+import json
+import threading
+from pathlib import Path
+
+from charcnn import cards, paths
+from charcnn.errors import choose
+
+_writing = threading.Lock()
+
+
+def published() -> dict[str, Path]:
+    """The folders of the published models, by name. A model whose files changed is not one."""
+    stamps = _read()
+    return {
+        name: folder
+        for name, folder in own_folders().items()
+        if name in stamps and stamps[name] == _stamp(folder)
+    }
+
+
+def publish(name: str) -> None:
+    folder = choose("model of your own called", name, own_folders())
+    stamp = _stamp(folder)
+    cards.read(folder)  # refuses a damaged one
+    with _writing:
+        _write(_read() | {name: stamp})
+
+
+def unpublish(name: str) -> None:
+    with _writing:
+        _write({other: stamp for other, stamp in _read().items() if other != name})
+
+
+def own_folders() -> dict[str, Path]:
+    return {name: at for name, at in cards.folders().items() if at.parent != cards.BUNDLED}
+
+
+def _stamp(folder: Path) -> list[list[int]]:
+    """What tells these very files from others that may come to lie under the same name."""
+    files = [folder / cards.CARD, folder / cards.WEIGHTS]
+    try:
+        return [[about.st_ino, about.st_size, about.st_mtime_ns] for about in map(Path.stat, files)]
+    except OSError:
+        return []
+
+
+def _read() -> dict[str, list]:
+    try:
+        stamps = json.loads(_record().read_bytes())
+        return {name: stamp for name, stamp in stamps.items() if stamp}
+    except (OSError, ValueError, AttributeError):
+        return {}  # a missing or damaged record publishes nothing
+
+
+def _write(stamps: dict[str, list]) -> None:
+    draft = _record().with_suffix(".draft")
+    draft.parent.mkdir(parents=True, exist_ok=True)
+    draft.write_text(json.dumps(stamps), encoding="utf-8")
+    draft.replace(_record())
+
+
+def _record() -> Path:
+    return paths.home() / "published.json"
