@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
 from charcnn.models.embedded import Embedded, Shared, convolve, global_max
+from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.presets import limited
 from charcnn.text.encoders import Encoder
 
@@ -29,6 +30,15 @@ class ByteNet(Embedded):
         for block in self.blocks:
             x = x + block(x, mask)
         return global_max(x, mask)
+
+    def reading(self, x: Tensor) -> list[Layer]:
+        x, field = convolve(self.entry, x), self.entry.width
+        found = [sliding("Convolution", x, count(self.entry), field)]
+        for i, block in enumerate(self.blocks, 1):
+            x = x + block(x, torch.ones_like(x[:, :, :1]))
+            field += sum((unit.update.width - 1) * unit.update.dilation for unit in block.units)
+            found.append(sliding(f"Residual block {i}", x, count(block), field))
+        return found
 
 
 class Block(nn.Module):

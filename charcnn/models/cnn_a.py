@@ -6,6 +6,7 @@ from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
 from charcnn.models.embedded import Embedded, Shared, convolve, global_max
+from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.presets import limited
 from charcnn.text.encoders import Encoder
 
@@ -35,3 +36,12 @@ class CnnA(Embedded):
         for conv, norm in zip(self.convs, self.norms, strict=True):
             x = self.activation(norm(convolve(conv, x * mask)))  # (batch, length, filters)
         return global_max(x, mask)
+
+    def reading(self, x: Tensor) -> list[Layer]:
+        found, field = [], 1
+        for i, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
+            x = self.activation(norm(convolve(conv, x)))
+            field += (conv.width - 1) * conv.dilation
+            name = f"Convolution {i + 1}, dilation {conv.dilation}"
+            found.append(sliding(name, x, count(conv, norm), field))
+        return found

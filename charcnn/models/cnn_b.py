@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from charcnn.errors import UserError
 from charcnn.models.conv import Conv, max_pool
 from charcnn.models.embedded import Embedded, Shared, convolve, global_max
+from charcnn.models.parts import Kernels, Layer, count, sliding
 from charcnn.models.presets import limited
 from charcnn.text.encoders import Encoder
 
@@ -36,17 +37,31 @@ class CnnB(Embedded):
         *early, last = self.layers
         x = x * mask
         for layer in early:
-            x = max_pool(layer(x).relu() * mask, POOL)  # after the ReLU, padding's zeros never win
+            x = torch.cat(layer(x), dim=2).relu()  # (batch, length, widths * filters)
+            x = max_pool(x * mask, POOL)  # after the ReLU, padding's zeros never win
             mask = mask[:, ::POOL]
-        return global_max(last(x), mask).relu()
+        return torch.cat([global_max(branch, mask) for branch in last(x)], dim=1).relu()
+
+    def describe_kernels(self) -> Kernels:
+        return Kernels(list(self.layers[0].convs), self.embed)
+
+    def reading(self, x: Tensor) -> list[Layer]:
+        found, field, stride = [], 1, 1
+        for i, layer in enumerate(self.layers, 1):
+            pool, widest = POOL if i < len(self.layers) else 1, layer.convs[-1].width
+            x = max_pool(torch.cat(layer(x), dim=2).relu(), pool)
+            field, stride = field + (widest + pool - 2) * stride, stride * pool
+            name = f"Convolutions {i}, widths {NARROWEST} to {widest}"
+            found.append(sliding(name, x, count(layer), field, stride))
+        return found
 
 
 class Branches(nn.Module):
-    """One convolution for each width, with their outputs concatenated."""
+    """One convolution for each width."""
 
     def __init__(self, inputs: int, filters: int, widths: range) -> None:
         super().__init__()
         self.convs = nn.ModuleList(Conv(inputs, filters, width) for width in widths)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.cat([convolve(conv, x) for conv in self.convs], dim=2)
+    def forward(self, x: Tensor) -> list[Tensor]:
+        return [convolve(conv, x) for conv in self.convs]

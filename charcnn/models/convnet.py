@@ -18,6 +18,7 @@ from charcnn.errors import UserError
 from charcnn.models.conv import Conv, max_pool
 from charcnn.models.join import JoinFrames
 from charcnn.models.network import Network
+from charcnn.models.parts import Layer, count, sliding
 from charcnn.text.encoders import FIRST, Encoder
 
 STACK = ((7, 3), (7, 3), (3, 1), (3, 1), (3, 1), (3, 3))  # (kernel, pool) of layers 1 to 6
@@ -63,6 +64,21 @@ class ConvNet(Network):
         x = self.dropout(self.join(x).relu_())  # (batch, hidden)
         x = self.dropout(self.hidden(x).relu_())
         return self.output(x)
+
+    def describe_layers(self, ids: Tensor) -> list[Layer]:
+        x, field, stride = self.embed(ids), 1, 1
+        found = [sliding("One-hot input", x, 0, field, stride, self.frames[0])]
+        x = F.pad(x, (0, 0, 0, 1))
+        for i, (conv, (kernel, pool)) in enumerate(zip(self.convs, STACK, strict=True)):
+            x = (self._convolve(i, x) + conv.get_parameter("bias")).relu()
+            field, stride = field + (kernel + pool - 2) * stride, stride * pool
+            name = f"Convolution {i + 1}" + (", pooled" if pool > 1 else "")
+            touched = x[:, : math.ceil(ids.shape[1] / stride)]
+            found.append(sliding(name, touched, count(conv), field, stride, self.frames[i + 1]))
+        for i, dense in enumerate([self.join, self.hidden], 7):
+            x = dense(x).relu()
+            found.append(Layer(f"Fully connected {i}", x[0], count(dense)))
+        return [*found, Layer("Output", self.output(x)[0], count(self.output))]
 
     @torch.no_grad()
     def quick_start(self) -> None:

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from charcnn.models.conv import Conv, max_pool
 from charcnn.models.network import Network
+from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.presets import limited
 from charcnn.text.encoders import FIRST, Encoder
 
@@ -43,10 +44,26 @@ class Embedded(Network):
 
     def head(self, x: Tensor, mask: Tensor) -> Tensor:
         first = torch.arange(mask.shape[1], device=mask.device) == 0
-        x = self.read(self.dropout(x), (mask | first).unsqueeze(2))  # no text reads as one blank
+        x = self.read(x, (mask | first).unsqueeze(2))  # no text reads as one blank
         for layer in self.hidden:
             x = layer(self.dropout(x)).relu()  # (batch, HIDDEN)
         return self.output(x)
+
+    def reading(self, x: Tensor) -> list[Layer]:
+        """Optional: the layers inside `read`, for one text, with names that a class can follow."""
+        return []
+
+    def describe_layers(self, ids: Tensor) -> list[Layer]:
+        x = self.embed(ids)
+        if not (inner := self.reading(x)):
+            return super().describe_layers(ids)
+        found = [sliding("Embedding", x, count(self.embedding), field=1), *inner]
+        x = self.read(x, torch.ones_like(x[:, :, :1], dtype=torch.bool))
+        found.append(Layer("One vector", x[0]))
+        for i, dense in enumerate(self.hidden, 1):
+            x = dense(x).relu()
+            found.append(Layer(f"Fully connected {i}", x[0], count(dense)))
+        return [*found, Layer("Output", self.output(x)[0], count(self.output))]
 
 
 def convolve(conv: Conv, x: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from typing import Self
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
+from charcnn.models.parts import Kernels, Layer, count, sliding, watch
 from charcnn.text.encoders import PAD
 
 
@@ -28,6 +29,26 @@ class Network(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         return self.head(self.stem(self.embed(ids)), ids != PAD)
+
+    def describe_kernels(self) -> Kernels | None:
+        """The first layer, if it is a convolution. By default, the one that was defined first."""
+        for module in self.modules():
+            if isinstance(module, nn.RNNBase):
+                break
+            if isinstance(module, Conv | nn.Conv1d):
+                return Kernels([module], self.embed)
+        return None
+
+    def describe_layers(self, ids: Tensor) -> list[Layer]:
+        """What each layer makes of one text, (1, length). By default, each module with weights."""
+
+        def rest(network: Network, x: Tensor) -> Tensor:
+            return network.head(network.stem(x), (ids != PAD).expand(len(x), -1))
+
+        x = self.embed(ids)
+        later = watch(self, x, rest)
+        others = count(self) - sum(layer.parameters for layer in later)
+        return [sliding("Input", x, max(others, 0), field=1), *later]
 
     def matrices(self) -> list[Tensor]:
         """The weights that the default recipe trains with Muon. Adam trains the rest."""

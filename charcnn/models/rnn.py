@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from charcnn.models.embedded import Embedded, Shared, global_max
+from charcnn.models.parts import Layer, count
 from charcnn.models.presets import limited
 from charcnn.text.encoders import Encoder
 
@@ -53,6 +54,22 @@ class Rnn(Embedded):
         if self.readout == "max":
             return global_max(x, mask)
         return torch.cat(states, dim=2)[rows, last][:, 0]
+
+    def reading(self, x: Tensor) -> list[Layer]:
+        found, steps = [], torch.arange(x.shape[1])
+        start, end = torch.zeros_like(steps), torch.full_like(steps, len(steps))
+        for i, forwards in enumerate(self.forwards):
+            ways = [("", forwards, forwards(x)[0], start, steps + 1)]
+            if self.backwards:
+                states = self.backwards[i](x.flip(1))[0].flip(1)
+                ways.append((", backwards", self.backwards[i], states, steps, end))
+            for way, cell, states, *span in ways:
+                # Above a layer that reads both ways, every state has seen the whole text.
+                sees = torch.stack([start, end] if i and self.backwards else span, dim=1)
+                name = f"{self.cell.__name__} {i + 1}{way}"
+                found.append(Layer(name, states[0], count(cell), sees))
+            x = torch.cat([way[2] for way in ways], dim=2)
+        return found
 
     def matrices(self) -> list[Tensor]:
         cells = (*self.forwards, *self.backwards)
