@@ -79,7 +79,8 @@ function change(text) {
 }
 
 function send() {
-  const { data } = shared.component;
+  const { data, parentElement } = shared.component;
+  if (!parentElement.isConnected) return;
   const { ticket, revision, text } = shared;
   const edit = ++shared.edit;
   const tooLong = text.length > data.limit && [...text].length > data.limit;
@@ -105,7 +106,11 @@ function connect(path) {
 function receive({ edit, html }) {
   const { data, parentElement } = shared.component;
   if (!parentElement.isConnected) return;
-  if (html && data.question) part(".cc-answer").innerHTML = html;
+  if (html && data.question) {
+    const top = part(".cc-text")?.scrollTop;
+    part(".cc-answer").innerHTML = html;
+    if (top) part(".cc-text")?.scrollTo({ top });
+  }
   if (edit !== shared.edit) return;
   part(".cc-answer").ariaBusy = false;
   shared.heard = edit;

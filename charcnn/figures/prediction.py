@@ -56,9 +56,9 @@ def _warning(why: Explanation, offers: Sequence[str]) -> str:
     if unseen <= 0.5:
         return ""
     cut = why.visibility.count("cut") > why.visibility.count("unknown")
-    cause = "the text is longer than it reads" if cut else "it does not know those characters"
+    cause = "the text is longer than it reads" if cut else "that part is outside its vocabulary"
     message = f"The model cannot see {percent(unseen)} of this text: {cause}."
-    return notice(f"{message} Its answer rests on the remainder.", () if cut else offers)
+    return notice(f"{message} Its answer rests on what is left.", () if cut else offers)
 
 
 def _bar(label: str, share: float, chosen: bool) -> str:

@@ -2,7 +2,6 @@
 
 import html
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
@@ -12,6 +11,7 @@ import regex
 from charcnn import paths
 from charcnn.analysis.explanation import METHODS, Explanation
 
+LONG = 240  # characters; longer texts are drawn smaller
 UNSEEN = {
     "blank": "a blank to the model",
     "unknown": "unknown to the model",
@@ -39,7 +39,14 @@ def escape(text: str) -> str:
 
 def pieces(why: Explanation, by_word: bool = False) -> list[Piece]:
     """The text in whole characters or words, each with the sum of its scores."""
-    return list(_pieces(why, _WORD if by_word else _CHARACTER))
+    spans = (match.span() for match in (_WORD if by_word else _CHARACTER).finditer(why.text))
+    found = []
+    for cut, run in groupby(spans, lambda span: set(why.visibility[slice(*span)]) == {"cut"}):
+        group = list(run)
+        if cut:  # however long it is, what was cut off is one piece
+            group = [(group[0][0], group[-1][1])]
+        found += [_piece(why, start, end) for start, end in group]
+    return found
 
 
 def unseen_share(why: Explanation) -> float:
@@ -48,13 +55,13 @@ def unseen_share(why: Explanation) -> float:
     return 1 - solid.count("seen") / len(solid) if solid else 0.0
 
 
-def text(why: Explanation, by_word: bool = False) -> str:
+def text(why: Explanation, by_word: bool = False, name: str = "saliency") -> str:
     """The coloured text. Put it inside an element of class "cc" on a page that has `styles`."""
     parts = pieces(why, by_word)
     top = _strongest(parts)
-    size = "cc-text cc-long" if len(why.text) > 240 else "cc-text"
+    size = "cc-text cc-long" if len(why.text) > LONG else "cc-text"
     return (
-        f'<div class="{size}" dir="auto" data-testid="saliency" '
+        f'<div class="{size}" dir="auto" data-testid="{name}" '
         f'data-scores="{json.dumps(why.scores)}">'
         f"{''.join(_span(part, top) for part in parts)}</div>"
     )
@@ -113,18 +120,10 @@ def styles() -> str:
     return (paths.ASSETS / "web" / "saliency.css").read_text(encoding="utf-8")
 
 
-def _pieces(why: Explanation, pattern: regex.Pattern) -> Iterator[Piece]:
-    start = 0
-    for cut, run in groupby(why.visibility, "cut".__eq__):
-        end = start + len(list(run))
-        if cut:  # however long it is, what was cut off is one piece
-            yield Piece(why.text[start:end], 0.0, "cut")
-        else:
-            for match in pattern.finditer(why.text, start, end):
-                states = why.visibility[slice(*match.span())]
-                state = "seen" if "seen" in states else states[0]
-                yield Piece(match[0], sum(why.scores[slice(*match.span())]), state)
-        start = end
+def _piece(why: Explanation, start: int, end: int) -> Piece:
+    states = why.visibility[start:end]
+    state = "seen" if "seen" in states else states[0]
+    return Piece(why.text[start:end], sum(why.scores[start:end]), state)
 
 
 def _strongest(parts: list[Piece]) -> float:
@@ -132,7 +131,9 @@ def _strongest(parts: list[Piece]) -> float:
 
 
 def _span(part: Piece, top: float) -> str:
-    if part.state != "seen":
+    if part.state == "cut" and len(part.text) > LONG:
+        look = 'class="cc-cut cc-folded"'  # or it would push the colours out of sight
+    elif part.state != "seen":
         look = f'class="cc-{part.state}" data-tip="{UNSEEN[part.state]}"'
     elif part.score == 0:
         look = 'data-tip="0"'

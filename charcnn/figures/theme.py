@@ -36,8 +36,7 @@ def apply(figure: go.Figure, large: bool = False) -> go.Figure:
     # Streamlit lays its own theme over a template, so the rest is set on the figure itself.
     size = 19 if large else 13
     lettering = {"tickfont": {"size": size}, "title": {"font": {"size": size}}}
-    own = figure.layout.to_plotly_json()
-    own.pop("template")
+    own = {key: value for key, value in figure.layout.to_plotly_json().items() if _themed(key)}
     figure.update_layout(
         colorway=SERIES,
         font_size=size,
@@ -46,3 +45,7 @@ def apply(figure: go.Figure, large: bool = False) -> go.Figure:
         margin={"l": 8, "r": 8, "t": 36, "b": 8},
     )
     return figure.update_xaxes(lettering).update_yaxes(lettering).update_layout(own)
+
+
+def _themed(key: str) -> bool:
+    return key.startswith(("xaxis", "yaxis", "colorway", "font", "legend", "hoverlabel", "margin"))

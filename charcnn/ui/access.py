@@ -48,14 +48,11 @@ def load(visitor: Visitor, name: str) -> Classifier:
 
 def rows(visitor: Visitor, model: Classifier, split: str = "test") -> Split:
     """The rows of one of a model's splits. Students get those of public data sets only."""
-    about = model.card["data"]
-    name = str(about.get("name"))
-    if about.get("catalogue") and not catalogue.find(name):  # an imported card could name a path
-        raise UserError(f"The card of {model.name} names an unknown data set; give a file.")
     if visitor.teacher:
         return held_out.rows_of(model, split)
-    folder = choose("model", model.name, folders(visitor))
-    if not about.get("catalogue") or (folder / held_out.FILE).exists():
+    about = model.card["data"]
+    name, folder = about["name"], choose("model", model.name, folders(visitor))
+    if not about["catalogue"] or (folder / held_out.FILE).exists():
         raise UserError(f"Only the teacher can see the rows of {model.name}; choose another model.")
     missing = f"The rows of {name} cannot be read on this computer; ask the teacher to add them."
     if not catalogue.is_available(name):  # a student starts no download
@@ -75,8 +72,8 @@ def _public_model(model: Classifier) -> Classifier:
 def _public_card(card: cards.Card) -> cards.Card:
     """A card without the names of the teacher's files, sheets and columns."""
     about = card["data"] | {"columns": {"text": ["text"], "label": "label"}}
-    about |= {"hash": "", "split_hashes": dict.fromkeys(about.get("split_hashes", ()), "")}
-    if not about.get("catalogue"):
+    about |= {"hash": "", "split_hashes": dict.fromkeys(about["split_hashes"], "")}
+    if not about["catalogue"]:
         about["name"] = "the teacher's data"
     command = f"charcnn train DATA --arch={card['arch']}"
     return card | {"data": about, "training": card["training"] | {"command": command}}

@@ -15,7 +15,11 @@ def for_model(model: Classifier) -> dict[str, str]:
     if own := table["models"].get(model.name) or table["models"].get(relative):
         return own
     readable = {title: text for title, text in table["any"].items() if _seen(model, text) > 0.5}
-    return readable or {"Its own characters": "".join(model.encoder.vocabulary[:30])}
+    return readable or {"From its vocabulary": " ".join(model.encoder.vocabulary[:15])}
+
+
+def first(model: Classifier) -> str:
+    return next(iter(for_model(model).values()))
 
 
 def _seen(model: Classifier, text: str) -> float:

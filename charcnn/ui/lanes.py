@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-SHORT_TEXT = 300
+SHORT_TEXT = 200
 QUICK = ThreadPoolExecutor(1, "quick")
 SLOW = ThreadPoolExecutor(1, "slow")
 

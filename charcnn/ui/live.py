@@ -6,6 +6,7 @@ reads their newest text when its turn comes, so texts that went stale meanwhile 
 
 import asyncio
 import json
+import logging
 from concurrent.futures import Executor
 from contextlib import suppress
 
@@ -29,6 +30,9 @@ def answer(visitor: Visitor, text: str, question: Question) -> str:
         why = model.explain(text, question.method, question.target, question.against)
     except UserError as error:
         return prediction.notice(str(error))
+    except Exception:  # the next key must still get an answer
+        logging.getLogger("charcnn").exception("A text could not be explained.")
+        return prediction.notice("This text could not be explained; the app's log says why.")
     others = []
     if text.strip() and (why.prediction is None or saliency.unseen_share(why) > 0.5):
         allowed = access.folders(visitor)

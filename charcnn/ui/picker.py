@@ -39,7 +39,7 @@ def current_model() -> Classifier:
             continue
         me.model = name
         if me.revision == 0:  # a new visitor starts with an example
-            me.set_text(_first_example(model))
+            me.set_text(examples.first(model))
         return model
     raise UserError("No model can be opened; train one with `charcnn train`, or reinstall.")
 
@@ -65,8 +65,4 @@ def _pick() -> None:
     with suppress(UserError):  # `current_model` reports a model that does not open
         old, new = access.load(me, before), access.load(me, me.model)
         if me.text in set(examples.for_model(old).values()) - set(examples.for_model(new).values()):
-            me.set_text(_first_example(new))
-
-
-def _first_example(model: Classifier) -> str:
-    return next(iter(examples.for_model(model).values()))
+            me.set_text(examples.first(new))

@@ -12,7 +12,7 @@ import torch
 from charcnn import cards, paths, store
 from charcnn.errors import UserError
 from charcnn.figures import saliency
-from charcnn.ui import access, lanes, picker, visitor
+from charcnn.ui import access, examples, lanes, picker, visitor
 from charcnn.ui.widgets import component, plain, web_file
 
 LOGO = str(paths.ASSETS / "web" / "logo.svg")
@@ -63,4 +63,4 @@ def _warm(folder: Path) -> None:
     """Load a model and explain once, so that the first visitor waits for neither it nor Captum."""
     with suppress(UserError):  # the picker reports damaged models
         model = store.load_shared(folder)
-        model.explain(" ".join(model.encoder.vocabulary[:8]))
+        model.explain(examples.first(model))

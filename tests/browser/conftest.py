@@ -1,71 +1,28 @@
 """The real app, started once, and a Chromium page that may talk to nothing else."""
 
-import os
-import shutil
-import socket
-import subprocess
-import sys
-import time
-from dataclasses import dataclass
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from benchmarks.serving import chromium, serve
 from charcnn import paths
 
 PATIENCE = 30  # seconds; only a failing test waits this long
 expect.set_options(timeout=PATIENCE * 1000)
 
 
-@dataclass(frozen=True)
-class App:
-    url: str
-    home: Path  # its CHARCNN_HOME
-    log: Path
-
-
 @pytest.fixture(scope="session")
 def app(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("app")  # the settings must hold from any working folder
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    found = App(f"http://127.0.0.1:{port}", folder / "home", folder / "log.txt")
-    command = [sys.executable, "-m", "streamlit", "run", str(paths.APP_ROOT / "app.py")]
-    command += ["--server.port", str(port), "--server.headless", "true"]
-    environment = os.environ | {"CHARCNN_HOME": str(found.home), "HF_HUB_OFFLINE": "1"}
-    environment.pop("CHARCNN_DATA", None)
-    with found.log.open("wb") as log:
-        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-    try:
-        wait_until_listening(server, port, found.log)
-        yield found
-    finally:
-        server.terminate()
-        try:
-            server.wait(10)
-        except subprocess.TimeoutExpired:
-            server.kill()
-
-
-def wait_until_listening(server, port, log):
-    deadline = time.monotonic() + 4 * PATIENCE
-    while server.poll() is None and time.monotonic() < deadline:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
-        time.sleep(0.1)
-    pytest.fail(f"The app did not start:\n{log.read_text(encoding='utf-8')}")
+    """It runs in a scratch folder, since its settings must hold from any working folder."""
+    with serve(paths.APP_ROOT / "app.py", tmp_path_factory.mktemp("app")) as running:
+        yield running
 
 
 @pytest.fixture(scope="session")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    installed = next(filter(None, map(shutil.which, names)), None)  # None means Playwright's own
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=installed)
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,66 @@
+"""Start a Streamlit app and a browser, for the benchmarks and the browser tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+LOOPBACK = "127.0.0.1"
+PATIENCE = 120  # seconds for an app to start
+
+
+@dataclass(frozen=True)
+class App:
+    url: str
+    home: Path  # its CHARCNN_HOME
+    log: Path
+
+
+@contextmanager
+def serve(script: Path, folder: Path, *options: str) -> Iterator[App]:
+    """Run an app on a free port, working in `folder` and with none of the user's data."""
+    with socket.socket() as probe:
+        probe.bind((LOOPBACK, 0))
+        port = probe.getsockname()[1]
+    app = App(f"http://{LOOPBACK}:{port}", folder / "home", folder / "log.txt")
+    command = [sys.executable, "-m", "streamlit", "run", str(script), *options]
+    command += ["--server.port", str(port), "--server.headless", "true"]
+    environment = os.environ | {"CHARCNN_HOME": str(app.home), "HF_HUB_OFFLINE": "1"}
+    environment.pop("CHARCNN_DATA", None)
+    with app.log.open("wb") as log:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+    try:
+        deadline = time.monotonic() + PATIENCE
+        while not _listening(port):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"The app did not start:\n{app.log.read_text('utf-8')}")
+            time.sleep(0.1)
+        yield app
+    finally:
+        server.terminate()
+        try:
+            server.wait(10)
+        except subprocess.TimeoutExpired:
+            server.kill()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The Chromium on the PATH, or else Playwright's own."""
+    names = ("chromium", "chromium-browser", "google-chrome")
+    installed = next(filter(None, map(shutil.which, names)), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=installed)
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((LOOPBACK, port)) == 0
