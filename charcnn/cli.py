@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from charcnn.errors import UserError
 
-COMMANDS = ("app", "models", "predict", "explain", "train", "evaluate", "data")
+COMMANDS = ("app", "models", "predict", "explain", "train", "search", "evaluate", "data")
 
 
 class Parser(argparse.ArgumentParser):

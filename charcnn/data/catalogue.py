@@ -26,6 +26,8 @@ def names() -> list[str]:
 def is_available(name: str) -> bool:
     """Whether the set loads without a network."""
     entry = find(name)
+    if entry and entry.pooled:
+        return all(map(is_available, entry.pooled))
     if local_files(name) or entry and entry.generated:
         return True
     files = _cached_files(entry.hub) if entry and entry.hub else {}
@@ -33,9 +35,11 @@ def is_available(name: str) -> bool:
 
 
 def download(name: str) -> Files:
-    """A set's files, fetched first if they are not on this computer. A generated set has none."""
+    """A set's files, fetched first if they are not on this computer. Some have none of their own."""
     entry = find(name)
-    if entry and entry.generated:
+    if entry and (entry.generated or entry.pooled):
+        for part in entry.pooled:
+            download(part)
         return {}
     if files := local_files(name):
         return files

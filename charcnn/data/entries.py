@@ -28,6 +28,7 @@ class Entry:
     social: bool = False  # URLs and mentions become tokens
     language_codes: bool = False  # its files say "fr" for French
     generated: bool = False  # made on the spot, with no files
+    pooled: tuple[str, ...] = ()  # the sets that it is made of
     supply: str = "train.csv and test.csv, each with the columns label and text"
 
 
@@ -174,3 +175,16 @@ CATALOGUE = {
         paper_length=_LID_LENGTH,
     ),
 }
+
+
+def _pool(description: str, *names: str, social: bool = False) -> Entry:
+    parts = {name: CATALOGUE[name] for name in names}
+    credit = "; ".join(f"{name}: {entry.credit}" for name, entry in parts.items())
+    terms = "; ".join(f"{name}: {entry.terms}" for name, entry in parts.items())
+    return Entry(description, credit, terms, pooled=names, social=social)
+
+
+CATALOGUE["sentiment"] = _pool(
+    "English reviews and tweets", "sst2", "semeval2017", "amazon", "yelp", social=True
+)
+CATALOGUE["languages"] = _pool("news and everyday sentences", "lid-ntrex", "lid-tatoeba")

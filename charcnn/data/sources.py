@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from charcnn.data import catalogue, generated
+from charcnn.data import catalogue, generated, pooled
 from charcnn.data.cells import as_text
 from charcnn.data.columns import Columns, find_columns, is_release, texts_of
 from charcnn.data.dataset import Split
@@ -19,7 +19,6 @@ from charcnn.data.tables import read_lines, read_table, sheet_names
 from charcnn.errors import UserError
 
 Data: TypeAlias = str | Path | pd.DataFrame
-_POLARITY = {"1": "negative", "2": "negative", "3": "", "4": "positive", "5": "positive"}
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,10 @@ def read_source(
     elif (path := Path(data).expanduser()).is_file():
         name = path.name.lstrip(".").split(".")[0]
         parts = {"train": _file_part([path], None, text, label, sheet)}
-    elif (entry := catalogue.find(str(data))) and entry.generated:
+    elif (entry := catalogue.find(str(data))) and (entry.generated or entry.pooled):
         name = str(data)
-        parts = {s: _part(name, as_text(t), text, label) for s, t in generated.tables(name).items()}
+        tables = _pooled(entry) if entry.pooled else generated.tables(name)
+        parts = {s: _part(name, as_text(t), text, label) for s, t in tables.items()}
     else:
         name = str(data) if entry else path.resolve().name
         files = _files(str(data))
@@ -73,6 +73,13 @@ def read_source(
     elif test is not None:
         parts["test"] = _test_part(test, parts["train"].columns, bool(text or label), sheet)
     return Source(name, entry, parts)
+
+
+def _pooled(entry: Entry) -> dict[str, pd.DataFrame]:
+    sources = {name: read_source(name).parts for name in entry.pooled}
+    return pooled.tables(
+        {n: {s: p.split for s, p in parts.items()} for n, parts in sources.items()}
+    )
 
 
 def _files(name: str) -> dict[str, list[Path]]:
@@ -177,6 +184,6 @@ def _renamed(part: Part, names: dict[str, str]) -> Part:
 
 def _polarity(part: Part) -> Part:
     """One and two stars against four and five, where the rows come from the five-star set."""
-    stars = {s: _POLARITY.get(s[0], s) for s in set(part.split.labels)}
+    stars = {s: pooled.polarity(s) for s in set(part.split.labels)}
     split = _renamed(part, stars).split
     return replace(part, split=split.take(i for i, label in enumerate(split.labels) if label))

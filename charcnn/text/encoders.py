@@ -57,11 +57,7 @@ class Encoder:
 
     def fit(self, prepared: Sequence[str], min_count: int) -> Self:
         """A copy that knows the characters seen at least `min_count` times, commonest first."""
-        counts: Counter[int] = Counter()
-        for start in range(0, len(prepared), 10_000):
-            found = np.bincount(code_points("".join(prepared[start : start + 10_000])))
-            counts.update({int(point): int(found[point]) for point in np.flatnonzero(found)})
-        common = (chr(point) for point, count in counts.most_common() if count >= min_count)
+        common = (c for c, count in count_characters(prepared).most_common() if count >= min_count)
         return replace(self, vocabulary=tuple(common))
 
     def prepare(self, text: str) -> str:
@@ -135,6 +131,14 @@ def paper_encoder(length: int = 1014) -> Encoder:
 def code_points(text: str) -> np.ndarray:
     # A browser can send half of an emoji; "surrogatepass" lets it be one unknown character.
     return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+
+
+def count_characters(texts: Sequence[str]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for start in range(0, len(texts), 10_000):
+        found = np.bincount(code_points("".join(texts[start : start + 10_000])))
+        counts.update({chr(point): int(found[point]) for point in np.flatnonzero(found)})
+    return counts
 
 
 def pad(ids: np.ndarray, lengths: Sequence[int] | np.ndarray) -> np.ndarray:
