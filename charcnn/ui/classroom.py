@@ -2,20 +2,25 @@
 
 import os
 import secrets
+import socket
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 
 import psutil
+import streamlit as st
 
 FORCED = "CHARCNN_CLASSROOM"  # set by `charcnn app --classroom`
+LINK = "teacher"  # the private link's parameter
+NO_NETWORK = "This computer is on no network; join the students' one."
 
 
 @dataclass
 class Room:
     shared: bool = False  # if not, whoever connects is on this machine and is the teacher
     key: str = field(default_factory=secrets.token_urlsafe)  # new at each start, never stored
+    announced: bool = False
 
     def look_around(self) -> None:
         """Ask the system where this process listens, since settings can be overridden."""
@@ -29,6 +34,34 @@ class Room:
     def is_teacher(self, cookies: Mapping[str, str]) -> bool:
         return not self.shared or any(self.opens_to(value) for value in cookies.values())
 
+    def announce(self) -> None:
+        """Print the addresses, once."""
+        if self.announced or not self.shared:
+            return
+        self.announced = True
+        address, port = _widest()
+        own = _url("localhost" if ip_address(address).is_unspecified else address, port)
+        lines = [f"Students:  {url}" for url in students_addresses()] or [NO_NETWORK]
+        lines.append(f"Teacher:   {own}?{LINK}={self.key}")
+        lines.append("Keep the teacher's link private. It works until the app stops.")
+        print("", *(f"  {line}" for line in lines), "", sep="\n", flush=True)
+
+
+def students_addresses() -> list[str]:
+    """What students can type. The system lists its interfaces, so no packet is sent."""
+    address, port = _widest()
+    if not ip_address(address).is_unspecified:
+        return [_url(address, port)]
+    running = {name for name, state in psutil.net_if_stats().items() if state.isup}
+    found = [
+        ip_address(entry.address)
+        for name, entries in psutil.net_if_addrs().items()
+        for entry in entries
+        if name in running and entry.family == socket.AF_INET
+    ]
+    found.sort(key=lambda ip: ip.is_link_local)
+    return [_url(str(ip), port) for ip in found if not ip.is_loopback]
+
 
 def listening() -> list[tuple[str, int]]:
     """The addresses and ports on which this process accepts connections."""
@@ -36,6 +69,19 @@ def listening() -> list[tuple[str, int]]:
         sockets = psutil.Process().net_connections("tcp")
         return sorted((s.laddr.ip, s.laddr.port) for s in sockets if s.status == psutil.CONN_LISTEN)
     return []
+
+
+def _widest() -> tuple[str, int]:
+    """Where the app listens, or where it was told to if the system will not say."""
+    sockets = listening() or [("0.0.0.0", st.get_option("server.port"))]
+    return min(sockets, key=lambda found: ip_address(found[0]).is_loopback)
+
+
+def _url(host: str, port: int) -> str:
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    host = f"[{host}]" if ":" in host else host
+    base = st.get_option("server.baseUrlPath").strip("/")
+    return f"{scheme}://{host}:{port}/{base}".rstrip("/") + "/"
 
 
 ROOM = Room()
