@@ -1,0 +1,118 @@
+"""All the models of a data set as a chart and a table, and whether a gap between two is real."""
+
+from functools import partial
+
+import streamlit as st
+
+from charcnn import results
+from charcnn.analysis import report, significance, standings
+from charcnn.cards import Card
+from charcnn.classifier import Classifier
+from charcnn.errors import UserError
+from charcnn.figures import comparison
+from charcnn.ui import access, examples, rows, visitor
+from charcnn.ui.scores import percent
+from charcnn.ui.widgets import plain, show
+
+
+def board(model: Classifier, peers: list[Card]) -> None:
+    """`peers` are the cards of the data set's models that open, this one's included."""
+    me, texts = visitor.current(), tuple(examples.for_model(model).values())
+    cards = {n: c for n, c in results.recorded().items() if standings.same_data(c, model.card)}
+    timed = rows.in_turn([partial(_measured, me, card, texts) for card in peers], "Timing models")
+    cards |= {card["name"]: card for card in timed if card}
+    table = standings.table(list(cards.values()), model.card)
+    about = model.card["data"]
+    published = results.published(about["name"]) if about["catalogue"] else []
+
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        show(comparison.ranking(table, published, model.card), "accuracy")
+    with right:
+        cost = st.segmented_control(
+            "Accuracy against", comparison.COSTS, default="Size", required=True
+        )
+        show(comparison.trade_off(table, cost), "trade-off")
+    columns = _columns(model.name)
+    shown = table.assign(accuracy=100 * table.accuracy)
+    st.dataframe(
+        shown, hide_index=True, column_order=columns, column_config=columns, placeholder=""
+    )
+    st.caption(
+        "Speed is measured now, on one core and the example texts; a recorded run has none, since "
+        "its weights are not here. Training times compare only on the same hardware."
+    )
+    if published:
+        st.subheader("Published figures")
+        st.caption("These are other people's results. We did not measure them.")
+        theirs = standings.published_table(published, model.card).rename(columns=str.title)
+        theirs["Accuracy"] *= 100
+        number = st.column_config.NumberColumn(format="%.4g%%")
+        st.dataframe(theirs, hide_index=True, column_config={"Accuracy": number})
+
+
+def gap(first: Classifier, second: Classifier) -> None:
+    """Both tests where the rows are to be had. Without them, the z-test from the two cards."""
+    if not standings.same_test_split(first.card, second.card):
+        st.info("These two do not share their test rows, so no test can say which is better.")
+        return
+    verdict = st.empty()
+    if tested := standings.z_test(first.card, second.card):
+        a, b = (model.card["metrics"]["test"] for model in (first, second))
+        line = (
+            f"By their cards, on {a['rows']:,} rows {first.name} gets {a['accuracy']:.1%} and "
+            f"{second.name} gets {b['accuracy']:.1%}. "
+            f"Two-proportion z-test: z = {tested[0]:.2f}, p = {tested[1]:.2g}."
+        )
+        verdict.markdown(plain(line))
+    try:
+        works = [rows.marking(model) for model in (first, second)]
+    except UserError as error:
+        st.caption(f"{plain(str(error))} McNemar's test needs them.")
+        if rows.is_missing(first):
+            rows.offer_download(first.card["data"]["name"])
+        return
+    if not works[0].split.rows.equals(works[1].split.rows):
+        st.caption("Their rows on this computer have come to differ, so McNemar's test cannot run.")
+        return
+    for work in works:
+        rows.mark(work)
+    result = significance.compare(*(work.right() for work in works))
+    *lines, last = report.on_comparison(result | {"models": [first.name, second.name]})
+    with verdict.container():
+        st.subheader(plain(last), anchor=False)
+        show(comparison.agreement(*(w.right() for w in works), first.name, second.name), "gap")
+        st.markdown("  \n".join(map(plain, lines)))
+    st.caption(
+        "The z-test is the second paper's. McNemar's is sharper, since it looks only at the rows "
+        "on which the two differ."
+    )
+
+
+def _measured(me: visitor.Visitor, card: Card, texts: tuple[str, ...]) -> Card | None:
+    try:
+        model, folder = access.load(me, card["name"]), access.folders(me)[card["name"]]
+    except UserError:  # the picker names a damaged model when it is chosen
+        return None
+    return card | {"bytes": results.stored_bytes(folder), "speed": standings.speed(model, texts)}
+
+
+def _columns(chosen: str) -> dict:
+    number = st.column_config.NumberColumn
+    versus = f"The two-proportion z-test against {plain(chosen)}, where the test rows are the same"
+    return {
+        "model": st.column_config.TextColumn("Model", pinned=True),
+        "design": "Design",
+        "accuracy": percent("Accuracy"),
+        "p": number("p", help=versus, format="%.3f"),
+        "megabytes": number("MB", format="%.2f"),
+        "parameters": number("Parameters", format="compact"),
+        "speed": number("Texts/s", format="%,.0f"),
+        "recipe": "Recipe",
+        "seconds": number("Training", format="%,.0f s"),
+        "train_rows": number("Train rows", format="localized"),
+        "test_rows": number("Test rows", format="localized"),
+        "same_rows": "Same test rows",
+        "weights": "Weights here",
+        "hardware": "Trained on",
+    }

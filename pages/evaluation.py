@@ -1,0 +1,79 @@
+"""Where a model goes wrong: confusion matrices, the texts behind them, and a card's curves."""
+
+import numpy as np
+import streamlit as st
+
+from charcnn import results
+from charcnn.errors import UserError
+from charcnn.ui import confusions, rows, scores, upload, visitor
+from charcnn.ui.picker import model_picker
+from charcnn.ui.widgets import plain
+
+st.title("Evaluation")
+st.caption(
+    "Each row is a true class and each column the model's answer, so every orange cell is a "
+    "mistake. Click a cell to read its texts, and a text to see what misled the model."
+)
+me, recorded = visitor.current(), results.recorded()
+view = st.container(horizontal=True, vertical_alignment="bottom")
+with view.container(width=230):
+    model = model_picker()
+name = None
+if recorded:
+    name = view.selectbox(
+        "Or a recorded run", recorded, index=None, placeholder="Figures only", width=230
+    )
+card = recorded[name] if name else model.card
+split = view.segmented_control(
+    "Rows", ["test", "train"], default="test", required=True, format_func=str.title
+)
+
+# The card's figures are drawn before the rows are opened, which takes a second the first time.
+opened = st.session_state.setdefault("opened", set())
+work, problem = None, ""
+if name:
+    problem = f"The weights of {name} are not here, so its texts cannot be listed."
+elif (model.name, split) in opened:
+    try:
+        work = rows.marking(model, split)
+    except UserError as error:
+        problem = str(error)
+figures = work.scores if work and work.is_done() else card["metrics"][split]
+notes = ["A recorded run: its weights are not here."] if name else []
+scores.summary(figures, f"{split} rows", *notes, *scores.about_rows(card, split, work))
+
+tabs = ["Confusions", "Classes", "Learning", "Confidence and length", "Your own file"]
+matrix, classes, learning, confidence, own = st.tabs(tabs, key="evaluation", on_change="rerun")
+with own:  # the uploader is always there, or it would forget its file
+    if not me.teacher:
+        st.info("Only the teacher can upload a file.")
+    elif name:
+        st.info("A recorded run has no weights to read a file with; clear it to use the model.")
+    else:
+        file = st.file_uploader("A CSV, Excel, JSON Lines or Parquet table")
+        if file is None:
+            upload.forget()
+        elif own.open:
+            upload.own_file(model, file)
+if classes.open:
+    with classes:
+        scores.classes(figures)
+if learning.open:
+    with learning:
+        scores.learning(card)
+if confidence.open:
+    with confidence:
+        scores.confidence(figures)
+if matrix.open:
+    with matrix:
+        key = f"{card['name']}-{split}"
+        if work:
+            confusions.explorer(work, split, key, view)
+        else:
+            with confusions.matrix(np.array(figures["confusion"]), card["labels"], key, view)[1]:
+                if not problem:
+                    opened.add((model.name, split))
+                    st.rerun()
+                st.info(f"{plain(problem)} The matrix is the one on its card.")
+                if not name and rows.is_missing(model, split):
+                    rows.offer_download(card["data"]["name"])
