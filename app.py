@@ -1,16 +1,31 @@
 """Start with `streamlit run app.py`."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from charcnn.ui import live, shell
+from charcnn.ui import gate, live, shell, students, visitor
+from charcnn.ui.trainer import mount
 
 
 def main() -> None:
     shell.run(
         [
             st.Page("pages/playground.py", title="Playground", default=True),
+            st.Page("pages/encoding.py", title="Encoding"),
+            st.Page("pages/kernels.py", title="Kernels"),
+            st.Page("pages/layers.py", title="Layers"),
+            st.Page("pages/evaluation.py", title="Evaluation"),
+            st.Page("pages/compare.py", title="Compare"),
+            st.Page("pages/data.py", title="Data"),
+            *([st.Page("pages/train.py", title="Train")] if visitor.current().teacher else []),
         ]
     )
 
 
-app = st.App(main, lifespan=shell.lifespan, routes=[live.ROUTE])
+app = st.App(
+    main,
+    lifespan=shell.lifespan,
+    routes=[live.ROUTE, mount.ROUTE],
+    middleware=[Middleware(gate.Gate)],
+    on_script_error=students.hide_error,
+)

@@ -2,12 +2,14 @@
 
 import json
 import re
+from functools import lru_cache
 from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from charcnn import paths
+from charcnn import card_checks, paths
 from charcnn.errors import UserError
+from charcnn.models.presets import PRESETS
 
 if TYPE_CHECKING:
     from charcnn.text.encoders import Encoder
@@ -15,8 +17,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 CARD, WEIGHTS = "card.json", "model.safetensors"
 BUNDLED = paths.ASSETS / "models"
-_REQUIRED = {"arch": str, "options": dict, "encoder": dict, "labels": list, "class_shares": list}
-_REQUIRED |= {"calibration": dict, "data": dict, "training": dict, "metrics": dict}
+MOST_CARD_BYTES = 48 * 2**20  # three confusion matrices of 1,000 classes take 30 MB
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)  # on Windows
 
 Card = dict[str, Any]
@@ -51,32 +52,56 @@ def find(model: str | Path) -> Path:
 def read(folder: Path) -> Card:
     """A folder's card. The folder gives the model its name, so renaming it is safe."""
     try:
-        card = json.loads((folder / CARD).read_text(encoding="utf-8"))
+        if (folder / CARD).stat().st_size > MOST_CARD_BYTES:
+            raise ValueError
+        text = (folder / CARD).read_text(encoding="utf-8")
+        card = json.loads(text)
         newer = card["format"] > FORMAT
-        whole = all(isinstance(card.get(key), kind) for key, kind in _REQUIRED.items())
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(folder, f"{CARD} cannot be read") from error
     if newer:
         raise UserError(
             f"The model {folder.name!r} has a newer format; upgrade charcnn to open it."
         )
-    if not whole or not (folder / WEIGHTS).is_file():
-        raise damaged(folder, "part of it is missing")
-    return {"name": folder.name, "bundled": folder.parent == BUNDLED} | card
+    if fault := _fault(text):
+        raise damaged(folder, fault)
+    if card["arch"] not in PRESETS:
+        raise UserError(
+            f"The model {folder.name!r} has the unknown architecture {card['arch'][:40]!r}; "
+            "upgrade charcnn to open it."
+        )
+    _vocabulary(folder)  # a file that was cut short fails here
+    own = {"name": folder.name, "bundled": folder.parent == BUNDLED}
+    return own | card | own
 
 
 def read_encoder(folder: Path) -> "Encoder":
     """The encoder that a model was trained with. Its vocabulary is kept beside the weights."""
-    from safetensors import SafetensorError, safe_open
-
     from charcnn.text.choice import KINDS
 
     settings = dict(read(folder)["encoder"])
     try:
+        vocabulary = json.loads(_vocabulary(folder))
+        encoder = KINDS[settings.pop("kind")](tuple(vocabulary), **settings)
+    except (KeyError, TypeError, ValueError, RecursionError) as error:
+        raise damaged(folder, "its encoder cannot be read") from error
+    if not card_checks.is_sound(encoder):
+        raise damaged(folder, "its encoder is out of bounds")
+    return encoder
+
+
+@lru_cache(maxsize=64)  # pages read every card on each rerun
+def _fault(text: str) -> str | None:
+    return card_checks.fault(json.loads(text))
+
+
+def _vocabulary(folder: Path) -> str:
+    from safetensors import SafetensorError, safe_open
+
+    try:
         with safe_open(folder / WEIGHTS, "numpy") as file:
-            vocabulary = tuple(json.loads(file.metadata()["vocabulary"]))
-        return KINDS[settings.pop("kind")](vocabulary, **settings)
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
+            return file.metadata()["vocabulary"]
+    except (OSError, SafetensorError, KeyError, TypeError) as error:
         raise damaged(folder, f"{WEIGHTS} cannot be read") from error
 
 
@@ -93,6 +118,12 @@ def read_all() -> tuple[list[Card], list[str]]:
 
 def damaged(folder: Path, why: str) -> UserError:
     return UserError(f"The model {folder.name!r} is damaged ({why}); train or copy it again.")
+
+
+def safe_name(text: str) -> str:
+    """The start of a model's name, made from a file's."""
+    name = re.sub(r"\W+", "-", text)[:60].strip("-") or "model"
+    return f"{name}-model" if _RESERVED.fullmatch(name) else name
 
 
 def spare_name(name: str) -> str:

@@ -26,14 +26,32 @@ def load(model: str | Path) -> Classifier:
     card = cards.read(folder)
     encoder = cards.read_encoder(folder)
     try:
-        weights = unpack(load_file(folder / cards.WEIGHTS))
         # On the meta device no memory is claimed until the file proves to hold these shapes.
         with torch.device("meta"):
             network = presets.build(card["arch"], card["options"], encoder, len(card["labels"]))
+        packed = load_file(folder / cards.WEIGHTS)
+        _check_fit(packed, network.state_dict())
+        weights = unpack(packed)
         network.load_state_dict(weights, assign=True)
     except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
         raise cards.damaged(folder, "its weights do not fit its card") from error
+    if not is_finite(weights):
+        raise cards.damaged(folder, "some of its weights are not numbers")
     return Classifier(encoder, network.freeze(), card, folder)
+
+
+def _check_fit(packed: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
+    """Look before unpacking: a scale of the wrong shape would multiply a matrix's size."""
+    for name, like in wanted.items():
+        tensor, scale = packed[name], packed.get(f"{name}:scale")
+        if scale is not None:
+            scale.expand(like.shape)  # raises unless it fits
+        if tensor.shape != like.shape or (tensor if scale is None else scale).dtype != like.dtype:
+            raise ValueError(name)
+        if scale is not None and tensor.dtype != torch.int8:
+            raise ValueError(name)
+    if extra := {name.removesuffix(":scale") for name in packed} - set(wanted):
+        raise ValueError(extra)
 
 
 def load_shared(model: str | Path) -> Classifier:

@@ -19,9 +19,9 @@ LOOPBACK = {"linux": "lo", "darwin": "lo0"}
 
 @contextmanager
 def joined() -> Iterator[None]:
-    """Join the other processes, if torchrun started any."""
+    """Join the other processes, if torchrun started any and they are not joined yet."""
     count = os.environ.get("WORLD_SIZE", "1")
-    if count == "1" or "LOCAL_RANK" not in os.environ:
+    if count == "1" or "LOCAL_RANK" not in os.environ or size() > 1:
         yield
         return
     if os.environ.get("LOCAL_WORLD_SIZE") == count and sys.platform in LOOPBACK:

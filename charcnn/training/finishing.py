@@ -1,7 +1,7 @@
 """From a trained network to a stored model: calibrate on dev, measure, write the card."""
 
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from charcnn.analysis.scoring import score
 from charcnn.classifier import Classifier
 from charcnn.data.dataset import Split
 from charcnn.errors import UserError
+from charcnn.text.encoders import count_characters
 from charcnn.training.batches import Examples
 from charcnn.training.training import Training
 
@@ -19,8 +20,25 @@ TRAIN_ROWS = 50_000  # the card's training metrics are of the first so many
 TRIAL_ROWS = 8
 
 
-def finish(training: Training, name: str, show: bool = False, seconds: float | None = None) -> Path:
-    """Store the best network and return its folder. With `seconds`, measure only what fits."""
+@dataclass(frozen=True)
+class Finished:
+    """A model's files, ready to be written."""
+
+    files: dict[str, bytes]
+    private: dict[str, bytes]
+    overwrite: bool
+
+    def store(self, name: str) -> Path:
+        return store.add(self.files, name, self.private, self.overwrite)
+
+
+def finish(training: Training, name: str, show: bool = False) -> Path:
+    """Store the best network under this name, or a like one if it is taken, and give its folder."""
+    return measure(training, show).store(name)
+
+
+def measure(training: Training, show: bool = False, seconds: float | None = None) -> Finished:
+    """Make the best network's card. With `seconds`, from only as many rows as fit in that time."""
     run, data, task = training.run, training.data, training.task
     network = training.best()
     if not store.is_finite(network.state_dict()):
@@ -30,7 +48,6 @@ def finish(training: Training, name: str, show: bool = False, seconds: float | N
         network.load_state_dict(store.unpack(packed))
     shares = np.bincount(task.train.classes, minlength=task.classes) / len(task.train)
     card = {
-        "name": name,
         "arch": run.arch,
         "options": training.options,
         "parameters": sum(weight.numel() for weight in network.parameters()),
@@ -38,6 +55,7 @@ def finish(training: Training, name: str, show: bool = False, seconds: float | N
         "data": data.about,
         "training": training.record(),
         "class_shares": shares.tolist(),
+        "character_counts": dict(count_characters(task.train.texts).most_common(300)),
     }
     model = Classifier(task.encoder, network.freeze(), card)
     # In a hurry, half of the time goes to the test rows.
@@ -56,7 +74,7 @@ def finish(training: Training, name: str, show: bool = False, seconds: float | N
     # A catalogue set can be loaded again by name; a user's file may move or change.
     reloadable = data.about["catalogue"] and not (run.test or run.text or run.label)
     private = {} if reloadable else {held_out.FILE: held_out.serialise(data.test)}
-    return store.add(store.files_of(model, packed), name, private, run.overwrite)
+    return Finished(store.files_of(model, packed), private, run.overwrite)
 
 
 def _calibrate(model: Classifier, dev: Examples, most: int | None) -> calibration.Calibration:

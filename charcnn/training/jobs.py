@@ -1,7 +1,6 @@
 """A run's state on disk: a folder under jobs/ that outlives the process that works on it."""
 
 import json
-import re
 import secrets
 import shutil
 import threading
@@ -14,12 +13,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from charcnn import paths
+from charcnn import cards, paths
 from charcnn.data import catalogue
 from charcnn.errors import UserError
 from charcnn.training.run import FILES, Run
 
-ENDING_BYTES = 4096
+STATE_BYTES = 4096
+ENDED = ("done", "stopped", "failed")  # a job may also be "queued", "running" or "paused"
 _PROBING = threading.Lock()  # two threads that look at once would take each other for a worker
 
 
@@ -33,6 +33,10 @@ class Job:
     def checkpoint(self) -> Path:
         return self.folder / "checkpoint.safetensors"
 
+    @property
+    def kernels(self) -> Path:
+        return self.folder / "kernels.npy"
+
     def read(self, part: str) -> dict[str, Any]:
         """One of the job's JSON files; empty if it has not been written."""
         return _read(self.folder / f"{part}.json")
@@ -42,10 +46,10 @@ class Job:
         draft.write_text(json.dumps(content), encoding="utf-8")
         draft.replace(self.folder / f"{part}.json")
 
-    def end(self, **ending: str) -> None:
-        """Say how the job ended, in space that was set aside, so a full disk can be reported."""
-        with (self.folder / "ending.json").open("r+b") as file:
-            file.write(json.dumps(ending).encode().ljust(ENDING_BYTES))
+    def mark(self, **state: str | int) -> None:
+        """Say how the job stands, in space that was set aside, so a full disk can be reported."""
+        with (self.folder / "state.json").open("r+b") as file:
+            file.write(json.dumps(state).encode().ljust(STATE_BYTES))
 
     @contextmanager
     def claim(self) -> Iterator[None]:
@@ -55,7 +59,7 @@ class Job:
         except Timeout:
             raise UserError(f"{self.name!r} is already training in another process.") from None
         with held:
-            self.end()
+            self.mark()
             yield
 
     def is_alive(self) -> bool:
@@ -68,7 +72,7 @@ class Job:
         return False
 
     def can_resume(self) -> bool:
-        return self.read("ending").get("state") in (None, "paused") and not self.is_alive()
+        return not self.is_alive() and self.read("state").get("state") not in ENDED
 
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -89,7 +93,7 @@ def create(run: Run, copy_files: bool = False) -> Job:
             copy.parent.mkdir(parents=True)
             change: dict[str, Any] = {option: str(shutil.copyfile(path, copy))}
             job = replace(job, run=replace(job.run, **change))
-        (folder / "ending.json").write_bytes(b" " * ENDING_BYTES)
+        (folder / "state.json").write_bytes(b" " * STATE_BYTES)
         job.write("job", {"run": asdict(job.run), "name": job.name})
     except BaseException:
         job.discard()
@@ -133,8 +137,7 @@ def anchored(run: Run) -> Run:
 
 def new_name(run: Run) -> str:
     data = PurePath(run.data).name.lstrip(".").split(".")[0]
-    stem = re.sub(r"\W+", "-", data)[:40].strip("-") or "model"
-    return f"{stem}-{run.arch}-{secrets.token_hex(3)}"
+    return f"{cards.safe_name(data[:40])}-{run.arch}-{secrets.token_hex(3)}"
 
 
 def _files(run: Run) -> dict[str, Path]:

@@ -1,0 +1,1 @@
+"""The Gradio app at /trainer/. Only `mount` is imported at start-up."""

@@ -1,0 +1,109 @@
+"""The jobs and the user's models as HTML, and what their buttons do."""
+
+from typing import Any
+from urllib.parse import quote
+
+from charcnn import cards, library
+from charcnn.errors import UserError
+from charcnn.figures.saliency import escape
+from charcnn.training import background, jobs
+from charcnn.ui.trainer import look
+
+Listed = list[tuple[jobs.Job, dict[str, Any]]]
+WORDS = {
+    "queued": "Waiting for its turn.",
+    "running": "Training.",
+    "paused": "Interrupted.",
+    "failed": "Failed.",
+    "stopped": "Stopped.",
+    "done": "Finished.",
+}
+
+
+def of_jobs(listed: Listed) -> str:
+    """It changes only when a job's state does, so a button never moves under the pointer."""
+    if not listed:
+        return look.paragraph("Press Train, and the curves appear here as it learns.", "faint")
+    return "".join(_job(job, state) for job, state in listed)
+
+
+def of_progress(report: dict[str, Any], running: bool) -> str:
+    if not running:
+        return ""
+    if not report:
+        return "<progress></progress>" + look.paragraph("Reading the data and getting started.")
+    figures = [
+        f"Epoch {min(int(report['epoch']) + 1, report['epochs'])} of {report['epochs']}",
+        *(f"loss {loss:.3f}" for _, loss in report["curve"][-1:]),
+        *(f"dev accuracy {epoch['dev_accuracy']:.1%}" for epoch in report["history"][-1:]),
+        f"{report['rows_per_second']:,.0f} rows/s",
+        f"{look.duration(report['seconds_left'])} left" if report["done"] < 1 else "measuring",
+    ]
+    bar = f'<progress value="{report["done"]}"></progress>'
+    return bar + look.paragraph(" · ".join(figures)) + look.paragraph(report["hardware"], "faint")
+
+
+def of_models() -> str:
+    rows = [_model(name) for name in library.own()]
+    return "".join(rows) or look.paragraph("Models that you train or import appear here.", "faint")
+
+
+def press(action: str, subject: str, answer: str) -> None:
+    """`subject` comes from a browser, so it is only ever looked up among the jobs or the models."""
+    job = next((job for job in jobs.every() if job.folder.name == subject), None)
+    if action == "Rename":
+        library.rename(subject, answer.strip())
+    elif action == "Delete":
+        library.delete(subject)
+    elif job and action in ("Stop", "Cancel"):
+        background.stop(job)
+    elif job and action == "Resume":
+        background.start(job)
+    elif job and action == "Discard" and not job.is_alive():
+        job.discard()
+
+
+def _job(job: jobs.Job, state: dict[str, Any]) -> str:
+    key, words = job.folder.name, [WORDS[state["state"]], state.get("message", "")]
+    discard = look.button("Discard", key, confirm=f"Discard what {job.name} has learnt?")
+    buttons = {
+        "queued": look.button("Cancel", key),
+        "running": look.button("Stop", key),
+        "paused": look.button("Resume", key) + discard,
+    }.get(state["state"], "")
+    if (name := state.get("model", "")) in library.own():
+        about, opens = _about(name)
+        words, buttons = [*words, about], look.try_link(name) * opens
+    return _row(name or job.name, " ".join(words), buttons)
+
+
+def _model(name: str) -> str:
+    about, opens = _about(name)
+    buttons = [
+        look.try_link(name),
+        f'<a href="/trainer/download/{quote(name)}" download>Download</a>',
+        look.button("Rename", name, prompt="New name"),
+        look.button("Delete", name, confirm=f"Delete {name} for good?"),
+    ]
+    return _row(name, about, "".join(buttons if opens else buttons[-1:]))
+
+
+def _about(name: str) -> tuple[str, bool]:
+    """A sentence on one of the user's models, and whether it opens."""
+    try:
+        card = cards.read(cards.trained() / name)
+    except UserError as error:
+        return str(error), False
+    test = card["metrics"]["test"]
+    about = f"{card['arch']} on {card['data']['name']}: "
+    about += f"{test['accuracy']:.1%} on {test['rows']:,} test rows."
+    if "stopped" in card["training"]:
+        about += f" The best model after {card['training']['stopped']:.0%} of its training."
+    if test["interval"][0] <= test["largest_class"]:
+        about += " That is no better than guessing the largest class."
+    return about, True
+
+
+def _row(name: str, about: str, buttons: str) -> str:
+    words = f"<b>{escape(name)}</b>{look.paragraph(about)}"
+    return f'<div class="entry"><div>{words}</div><div class="buttons">{buttons}</div></div>'

@@ -1,0 +1,17 @@
+"""Train a model in the Gradio tab, which is served at /trainer/."""
+
+import streamlit as st
+
+from charcnn.ui.picker import choose_model
+from charcnn.ui.widgets import component
+
+st.title("Train")
+st.caption(
+    "Pick some labelled text and an architecture, and watch a network learn. "
+    "It carries on if you leave this page."
+)
+
+tab = component("trainer", on_model_change=lambda: None)
+if tab.model:  # the visitor pressed "Try it"
+    choose_model(tab.model)
+    st.switch_page("pages/playground.py")

@@ -1,0 +1,89 @@
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+import charcnn
+from charcnn.errors import UserError
+from charcnn.training import background, estimate, jobs, runner
+
+
+def until(condition):
+    deadline = time.monotonic() + 120  # only a failing test waits this long
+    while not (found := condition()):
+        assert time.monotonic() < deadline, background.listed()
+        time.sleep(0.02)
+    return found
+
+
+def state(job):
+    return next(state for other, state in background.listed() if other.folder == job.folder)
+
+
+def workers(parent=None):
+    found = []
+    for child in psutil.Process(parent).children():
+        try:
+            found += [child] * ("charcnn.training.worker" in child.cmdline())
+        except psutil.Error:
+            continue
+    return found
+
+
+@pytest.fixture(autouse=True)
+def no_worker_outlives_a_test():
+    yield
+    for worker in workers():
+        worker.kill()
+
+
+def test_jobs_queue_stop_and_resume(tiny, table, same_weights):
+    whole = runner.carry_out(tiny(), progress=False)
+    endless = background.submit(tiny(name="endless", epochs=9999))
+    assert background.submit(tiny(name="endless", epochs=9999)) == endless  # a double click
+    with pytest.raises(UserError, match="choose another name"):
+        background.submit(tiny(name="Endless"))
+    cancelled, killed = background.submit(tiny(seed=1)), background.submit(tiny())
+    Path(table).unlink()  # as an upload is, when the app ends
+    report = until(lambda: (p := endless.read("progress")) and len(p["history"]) > 1 and p)
+    assert report["curve"] and report["seconds_left"] > 0 and endless.kernels.exists()
+    assert [state(job)["state"] for job in (endless, killed)] == ["running", "queued"]
+    if sys.platform != "win32":
+        assert all(w.nice() >= min(psutil.Process().nice() + 1, 19) for w in workers())
+
+    background.stop(cancelled)
+    next(w for w in workers() if str(killed.folder) in w.cmdline()).kill()
+    until(lambda: not cancelled.is_alive() and not killed.is_alive())
+    assert "model" not in state(cancelled) and state(killed)["state"] == "paused"
+    background.start(killed)
+    background.stop(endless)
+    until(lambda: not workers())
+    record = charcnn.load("endless").card["training"]
+    assert state(endless)["state"] == "stopped" and record["stopped"] < 1 <= record["kept_epoch"]
+    assert state(killed)["state"] == "done" and same_weights(whole, charcnn.load(killed.name))
+    assert not [*jobs.root().rglob("*.csv"), *jobs.root().rglob("checkpoint.*")]
+
+
+def test_a_job_ends_with_its_app_and_keeps_its_checkpoint(table):
+    script = (
+        "import sys; from charcnn.training import background, run;"
+        "background.submit(run.Run(sys.argv[1], arch='cnn-a', epochs=9999)); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", script, table], stdin=subprocess.PIPE) as app:
+        (job,) = until(jobs.every)
+        until(job.checkpoint.exists)
+        (worker,) = workers(app.pid)
+        app.kill()
+    until(lambda: not job.is_alive())
+    until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
+    with runner.prepared(jobs.unfinished()) as training:
+        assert training.trainer.progress.step > 0
+
+
+@pytest.mark.parametrize("changes", [{}, {"arch": "bag-of-words", "options": {}}])
+def test_an_estimate_names_the_device_and_stores_nothing(tiny, home, changes):
+    found = estimate.of(tiny(**changes))
+    assert found["seconds"] > 0 and "CPU" in found["hardware"] and not home.exists()
