@@ -42,7 +42,8 @@ def run(pages: Sequence[Any]) -> None:
         tools = st.container(key="corner", horizontal=True, vertical_alignment="center")
         me = visitor.current()
         me.large_type = tools.toggle("Large type", key="large_type")
-        picker.current_model()
+        with st.container():  # a warning that comes and goes must not move the page under it
+            picker.current_model()
         with tools:
             data = {"model": me.model, "text": me.text, "large": me.large_type}
             component("tools", data=data, width="content")

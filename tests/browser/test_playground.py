@@ -26,9 +26,10 @@ def greek(app, news):
     """A user's model that sees only Greek and has markup in its card, beside a damaged one."""
     encoder = Encoder(tuple("αβγδε"), length=123)
     options = {"filters": 8, "hidden": 8}
-    network = presets.build("small", options, encoder, 2).freeze()
-    card = news.card | {"options": options, "labels": [MARKUP, "b"], "class_shares": [0.5, 0.5]}
-    card["data"] = card["data"] | {"name": "mine", "description": f"{MARKUP} :smile: a -> b"}
+    network = presets.build("small", options, encoder, len(news.labels)).freeze()
+    card = json.loads(json.dumps(news.card).replace('"Sports"', json.dumps(MARKUP)))
+    card["options"] = options
+    card["data"]["description"] = f"{MARKUP} :smile: a -> b"
     folder, broken = app.home / "models" / "greek", app.home / "models" / "broken"
     store.save(Classifier(encoder, network, card), network.state_dict(), folder)
     broken.mkdir()
@@ -123,7 +124,7 @@ def test_a_model_that_sees_nothing_says_so_and_offers_another(page, greek):
     box = visit(page, model="greek", text="αβγ")
     expect(page.get_by_text(f"trained on {MARKUP} :").first).to_contain_text("smile: a -")
     expect(page.get_by_text("The model 'broken' is damaged")).to_be_visible()
-    expect(page.locator(".cc-bar").first).to_contain_text(MARKUP)
+    expect(page.locator(".cc-bar").filter(has_text=MARKUP)).to_be_visible()
 
     box.fill("Champions")
     expect(page.get_by_test_id("prediction")).to_have_text("No prediction")
@@ -137,6 +138,18 @@ def test_a_model_that_sees_nothing_says_so_and_offers_another(page, greek):
     shutil.rmtree(greek)
     box.press("!")
     expect(page.get_by_text("There is no model 'greek'")).to_be_visible()
+
+
+def test_text_follows_the_visitor_even_from_the_last_key(page):
+    visit(page).fill(SPORT)
+    page.get_by_role("link", name="Compare").click()
+    expect(page.get_by_text("Watch a network read")).to_be_hidden()
+    box = page.get_by_label("Text", exact=True)
+    expect(box).to_have_value(SPORT)
+    box.fill("Oil prices")
+    page.get_by_role("link", name="Playground").click()
+    expect(page.get_by_text("Watch a network read")).to_be_visible()
+    assert any(scores_for(page, "Oil prices"))
 
 
 def test_both_checks_follow_the_typing(page, news):
