@@ -9,6 +9,7 @@ import json
 import logging
 from concurrent.futures import Executor
 from contextlib import suppress
+from functools import partial
 
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -16,7 +17,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from charcnn import advice
 from charcnn.errors import UserError
 from charcnn.figures import prediction, saliency
-from charcnn.ui import access, lanes
+from charcnn.ui import access, lanes, turns
 from charcnn.ui.visitor import LONGEST_TEXT, Question, Visitor, holder
 
 LONGEST_MESSAGE = 6 * LONGEST_TEXT + 1000  # JSON may spell a character as \u0000
@@ -68,7 +69,6 @@ def _receive(message: str) -> Visitor:
 
 
 async def _keep_up(socket: WebSocket, visitor: Visitor, changed: asyncio.Event) -> None:
-    loop = asyncio.get_running_loop()
     with suppress(WebSocketDisconnect):
         while await changed.wait():
             reply: dict | None = {"edit": visitor.edit}
@@ -76,7 +76,8 @@ async def _keep_up(socket: WebSocket, visitor: Visitor, changed: asyncio.Event) 
                 changed.clear()
             else:
                 lane = lanes.for_text(visitor.text)
-                reply = await loop.run_in_executor(lane, _newest, visitor, lane, changed)
+                job = turns.submit(lane, visitor, partial(_newest, visitor, lane, changed))
+                reply = await asyncio.wrap_future(job)
             if reply:
                 await socket.send_text(json.dumps(reply))
 

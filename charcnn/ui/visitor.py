@@ -1,6 +1,7 @@
 """What follows a visitor from page to page: their model and their text."""
 
 import secrets
+import time
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
@@ -32,6 +33,7 @@ class Visitor:
     text: str = ""
     revision: int = 0  # how often the app has replaced the text
     edit: int = 0  # the browser's number for the last change that it sent
+    last_key: float = 0.0  # when it did so
     question: Question | None = None  # set while the page wants each keystroke explained
     large_type: bool = False
 
@@ -47,7 +49,7 @@ class Visitor:
         if len(text) > LONGEST_TEXT:
             raise UserError(TOO_LONG)
         if revision == self.revision:
-            self.text, self.edit = text, edit
+            self.text, self.edit, self.last_key = text, edit, time.monotonic()
 
 
 _by_ticket: WeakValueDictionary[str, Visitor] = WeakValueDictionary()  # gone with the session

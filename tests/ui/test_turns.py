@@ -1,0 +1,30 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from charcnn.ui import turns
+from charcnn.ui.visitor import Visitor
+
+
+def test_whoever_has_stopped_typing_goes_first_and_whoever_has_left_costs_nothing():
+    busy, served = threading.Event(), []
+    typing, stopped, gone = Visitor(last_key=1), Visitor(last_key=3), Visitor(last_key=2)
+    with ThreadPoolExecutor(1) as lane:
+        lane.submit(busy.wait)
+        jobs = [
+            turns.submit(lane, v, lambda v=v: served.append(v)) for v in (typing, gone, stopped)
+        ]
+        jobs[1].cancel()
+        typing.typed("one more key", typing.revision, edit=2)
+        busy.set()
+    assert served == [stopped, typing]
+
+
+def test_a_failure_reaches_its_own_visitor_only():
+    with ThreadPoolExecutor(1) as lane:
+        bad = turns.submit(lane, Visitor(), lambda: 1 / 0)
+        good = turns.submit(lane, Visitor(), lambda: "answer")
+    assert good.result() == "answer"
+    with pytest.raises(ZeroDivisionError):
+        bad.result()
