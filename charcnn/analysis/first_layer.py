@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -17,12 +18,12 @@ class FirstLayer:
     weights: np.ndarray  # (kernels, width, symbols) in reading order; NaN past a narrow kernel
     symbols: list[str]
 
-    @property
+    @cached_property
     def strength(self) -> np.ndarray:
         """Each kernel's root mean square weight."""
         return np.sqrt(np.nanmean(self.weights**2, axis=(1, 2)))
 
-    @property
+    @cached_property
     def limit(self) -> float:
         """The end of the scale. A few outliers would otherwise leave all the rest grey."""
         return float(np.nanquantile(np.abs(self.weights), 0.995)) or 1.0
@@ -31,6 +32,7 @@ class FirstLayer:
         """One kernel's weights, (its own width, symbols)."""
         return self.weights[index][~np.isnan(self.weights[index, :, 0])]
 
+    @cached_property
     def by_likeness(self) -> np.ndarray:
         """An order of the kernels in which neighbours look alike."""
         from scipy.cluster.hierarchy import leaves_list, linkage

@@ -28,7 +28,7 @@ def wall(
 ) -> go.Figure:
     """The first paper's Figure 3. In each tile, characters run across and positions down.
 
-    `order` lists the kernels to draw, `chosen` gets a frame and `notes` holds each one's hover text.
+    `order` lists the kernels to draw, `chosen` gets a frame and `notes` are shown on hover.
     """
     order = np.arange(len(layer.weights)) if order is None else np.asarray(order)
     columns = columns or math.ceil(math.sqrt(len(order)) / 2)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from charcnn.models.network import Network
+from charcnn.models.parts import Layer, count, sliding
 from charcnn.text.encoders import FIRST, Encoder
 
 
@@ -44,3 +45,10 @@ class Linear(Network):
 
     def head(self, x: Tensor, mask: Tensor) -> Tensor:
         return x.sum(dim=1) + self.bias
+
+    def describe_votes(self, ids: Tensor) -> Tensor:
+        return self.weight[ids] * self.orders.repeat(ids.shape[1] // len(self.orders))[:, None]
+
+    def describe_layers(self, ids: Tensor) -> list[Layer]:
+        votes = sliding("Votes", self.embed(ids), self.weight.numel(), field=1)
+        return [votes, Layer("Output", self(ids)[0], count(self) - votes.parameters)]

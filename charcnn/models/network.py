@@ -39,6 +39,10 @@ class Network(nn.Module):
                 return Kernels([module], self.embed)
         return None
 
+    def describe_votes(self, ids: Tensor) -> Tensor | None:
+        """Optional: each id's own weight for each class, (batch, length, classes)."""
+        return None
+
     def describe_layers(self, ids: Tensor) -> list[Layer]:
         """What each layer makes of one text, (1, length). By default, each module with weights."""
 

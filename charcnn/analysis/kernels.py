@@ -1,0 +1,132 @@
+"""What a kernel responds to in texts, and what the rest of the network makes of that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from charcnn.classifier import Classifier
+from charcnn.errors import UserError
+from charcnn.models.parts import Kernels, twin
+from charcnn.text.encoders import FIRST, PAD
+
+BATCH = 32
+CONTEXT = 30  # characters kept on each side of a match
+
+
+def of(model: Classifier) -> Kernels:
+    if (kernels := model.network.describe_kernels()) is None:
+        raise UserError(f"{model.name} has no kernels; choose a convolutional model.")
+    return kernels
+
+
+def peaks(model: Classifier, text: str) -> np.ndarray:
+    """Each kernel's greatest response to a text, wherever in its window the text falls."""
+    kernels = of(model)
+    x = kernels.frames(torch.from_numpy(model.encoder.encode([text])))
+    return _respond(kernels, F.pad(x, (0, 0, _overhang(kernels), 0)))[0].amax(dim=0).numpy()
+
+
+@dataclass(frozen=True)
+class Trace:
+    """One kernel along one text. Everything is in reading order."""
+
+    names: list[str]  # of each position
+    windows: np.ndarray  # (positions, width): the positions under the kernel; -1 is off the text
+    terms: np.ndarray  # (positions, width): what each of those adds
+    bias: float
+
+    @property
+    def response(self) -> np.ndarray:
+        return self.terms.sum(axis=1) + self.bias
+
+
+def trace(model: Classifier, kernel: int, text: str) -> Trace:
+    kernels, located = of(model), model.encoder.locate(text)
+    weight = kernels.weight[kernel, : kernels.widths[kernel]]
+    ids = torch.from_numpy(located.ids.copy())[None]
+    products = (kernels.frames(ids)[0] @ weight.T).numpy() if len(located.ids) else weight.T[:0]
+    length, taps = len(products), np.arange(len(weight))
+    windows = np.arange(length)[:, None] + taps * kernels.dilation
+    inside = windows < length
+    terms = np.asarray(products)[windows * inside, taps] * inside
+    names = position_names(model, text, length)
+    if model.encoder.backward:
+        names, terms, inside = names[::-1], terms[::-1, ::-1], inside[::-1, ::-1]
+        windows = length - 1 - windows[::-1, ::-1]
+    return Trace(names, np.where(inside, windows, -1), terms, kernels.bias[kernel].item())
+
+
+def position_names(model: Classifier, text: str, length: int) -> list[str]:
+    """The symbol at each position or, where that is a blank or n-grams start, what was typed."""
+    located, encoder = model.encoder.locate(text), model.encoder
+    if len(located.ids) > length:  # the first n-grams start at a space that nobody typed
+        starts = located.spans[:: len(located.ids) // length, 0]
+        return [" ", *(text[start] for start in starts[1:])]
+    symbols = encoder.symbols()
+    pairs = zip(located.ids, located.spans, strict=True)
+    return [symbols[i - FIRST] if i >= FIRST else text[start] for i, (start, _) in pairs]
+
+
+@dataclass(frozen=True)
+class Match:
+    before: str
+    text: str
+    after: str
+    response: float
+
+
+class Favourites:
+    """For every kernel, the place in each of some texts where it responds most."""
+
+    def __init__(self, model: Classifier, texts: Sequence[str]) -> None:
+        self.model, self.kernels = model, of(model)
+        self.texts = sorted((text for text in texts if model.encoder.prepare(text)), key=len)
+        self.spans = [model.encoder.locate(text).spans for text in self.texts]
+        best = []
+        for start in range(0, len(self.texts), BATCH):
+            ids = torch.from_numpy(model.encoder.encode(self.texts[start : start + BATCH]))
+            x = self.kernels.frames(ids)
+            self.ids_per_frame = ids.shape[1] // x.shape[1]
+            padding = (ids[:, :: self.ids_per_frame] == PAD).unsqueeze(2)
+            best.append(_respond(self.kernels, x).masked_fill_(padding, -torch.inf).max(dim=1))
+        self.responses = np.concatenate([batch.values for batch in best])  # (texts, kernels)
+        self.frames = np.concatenate([batch.indices for batch in best])
+
+    def top(self, kernel: int, most: int = 8) -> list[Match]:
+        """The different n-grams that excite a kernel most, strongest first."""
+        found: dict[str, Match] = {}
+        reach = (self.kernels.widths[kernel] - 1) * self.kernels.dilation + 1
+        for row in np.argsort(-self.responses[:, kernel], kind="stable"):
+            frame, text = self.frames[row, kernel], self.texts[row]
+            spans = self.spans[row][frame * self.ids_per_frame :][: reach * self.ids_per_frame]
+            start, end = spans.min(), spans.max()
+            parts = text[:start][-CONTEXT:], text[start:end], text[end:][:CONTEXT]
+            found.setdefault(parts[1].lower(), Match(*parts, float(self.responses[row, kernel])))
+            if len(found) == most:
+                break
+        return list(found.values())
+
+
+def favoured(model: Classifier, kernel: int, matches: Sequence[Match]) -> np.ndarray:
+    """What each class's logit loses on these matches, against the mean, if the kernel is off."""
+    without = twin(model.network)
+    if kernels := without.describe_kernels():
+        kernels.silence(kernel)
+    ids = torch.from_numpy(model.encoder.encode([m.before + m.text + m.after for m in matches]))
+    with torch.no_grad():
+        loss = (model.network(ids) - without(ids)).mean(dim=0)
+    return (loss - loss.mean()).numpy()
+
+
+def _overhang(kernels: Kernels) -> int:
+    return (max(kernels.widths) - 1) * kernels.dilation
+
+
+def _respond(kernels: Kernels, x: Tensor) -> Tensor:
+    """(batch, frames, inputs) to (batch, frames, kernels), before any ReLU."""
+    x = F.pad(x, (0, 0, 0, _overhang(kernels)))
+    return F.conv1d(x.mT, kernels.weight.mT, kernels.bias, dilation=kernels.dilation).mT

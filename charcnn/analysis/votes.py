@@ -1,0 +1,46 @@
+"""The words or n-grams that vote hardest for each class, in networks whose ids vote directly."""
+
+from collections.abc import Sequence
+
+import torch
+
+from charcnn.classifier import Classifier
+from charcnn.text.encoders import FIRST
+
+MOST = 12  # for each class
+WORDS_AT_ONCE = 50
+
+Votes = dict[str, list[tuple[str, float]]]
+
+
+def has_votes(model: Classifier) -> bool:
+    return model.network.describe_votes(torch.from_numpy(model.encoder.encode(["a"]))) is not None
+
+
+def strongest(model: Classifier, texts: Sequence[str]) -> Votes:
+    """By class, names and votes. A hash has no name, so n-grams are looked for in `texts`."""
+    encoder = model.encoder
+    if encoder.kind == "words":
+        words = [entry.split(" ")[0] for entry in encoder.vocabulary]
+        texts = [
+            " ".join(words[i : i + WORDS_AT_ONCE]) for i in range(0, len(words), WORDS_AT_ONCE)
+        ]
+    found: list[dict[str, float]] = [{} for _ in model.labels]
+    for text in texts:
+        text = f" {text} "  # so that an n-gram at either end shows its space
+        located = encoder.locate(text)
+        ids = torch.from_numpy(located.ids.copy())
+        if not len(ids) or (votes := model.network.describe_votes(ids[None])) is None:
+            continue
+        # What all classes get alike decides nothing.
+        votes = (votes[0] - votes[0].mean(dim=1, keepdim=True)) * (ids >= FIRST)[:, None]
+        votes[: len(getattr(encoder, "orders", ()))] = 0  # these start before `text` does
+        best, spans = votes.T.topk(min(2 * MOST, len(ids))), located.spans.tolist()
+        for names, row, places in zip(found, *(part.tolist() for part in best), strict=True):
+            for vote, place in zip(row, places, strict=True):
+                name = text[slice(*spans[place])]
+                name = name.lower() if encoder.lower else name
+                if vote > names.get(name, 0):
+                    names[name] = vote
+    ranked = (sorted(names.items(), key=lambda pair: -pair[1])[:MOST] for names in found)
+    return dict(zip(model.labels, ranked, strict=True))

@@ -1,0 +1,42 @@
+"""A text's binary picture beside its Braille, linked under the pointer."""
+
+import streamlit as st
+
+from charcnn.analysis import encoding
+from charcnn.figures import encoding as figures
+from charcnn.text.encoders import FIRST, Encoder
+from charcnn.ui.study import styles
+from charcnn.ui.widgets import component, show
+
+
+def encoding_view(encoder: Encoder, text: str) -> None:
+    """Draw it, once on a page."""
+    found = encoding.columns(encoder, text)
+    styles()
+    with st.container(key="encoding-view"):
+        left, right = st.columns([2, 1], gap="medium")
+        with left:
+            show(figures.picture(found, encoder.backward), "encoding", key="encoding-picture")
+        with right:
+            st.markdown("**The same text in Braille**")
+            st.html(figures.in_braille(text, found))
+            st.caption("Blue cells are signs: a capital or a number follows.")
+            st.markdown(_facts(encoder, text, found))
+        component("encoding", data={"spans": found.spans.tolist()})
+
+
+def _facts(encoder: Encoder, text: str, found: encoding.Columns) -> str:
+    rows = encoder.size - FIRST
+    facts = [f"**{rows:,} rows × {found.total:,} columns**, of {encoder.length:,} at most."]
+    if len(found.rows) < rows:
+        facts.append("Only the rows in use are drawn.")
+    if found.total > len(found.ids):
+        facts.append(f"The first {len(found.ids):,} columns are drawn.")
+    if blanks := found.blank.sum():
+        facts.append(f"**Blanks: {blanks:,}.** What has no row becomes a grey column of zeros.")
+    if encoder.backward:
+        facts.append("**Reversed:** the end of the text comes first.")
+    if cut := len(text) - (found.kept[1] - found.kept[0]):
+        end = "start" if encoder.backward else "end"
+        facts.append(f"**Cut: {cut:,}** of the characters, at the {end}, are never read.")
+    return "  \n".join(facts)

@@ -1,0 +1,107 @@
+"""One kernel in detail, and the views of a whole first layer that go with the wall."""
+
+import streamlit as st
+
+from charcnn.analysis import first_layer, kernels
+from charcnn.classifier import Classifier
+from charcnn.figures import kernel as figures
+from charcnn.ui.clicks import clickable
+from charcnn.ui.study import study, styles
+from charcnn.ui.widgets import show
+
+CLASSES_AT_ONCE = 4
+
+
+def kernel_detail(model: Classifier, kernel: int, text: str) -> None:
+    """Everything about one kernel, once on a page."""
+    looks_for(model, kernel)
+    along_text(model, kernel, text)
+    weights_and_classes(model, kernel)
+
+
+def looks_for(model: Classifier, kernel: int) -> None:
+    """The logo, and the n-grams that excite the kernel most."""
+    found = study(model)
+    styles()
+    if found.layer:
+        logo = figures.logo(found.layer, kernel, found.common)
+        show(logo, f"kernel-{kernel}-logo", key="logo")
+    st.html(figures.matches(found.favourites.top(kernel, 8 if found.layer else 16)))
+    logo_key = "Tall blue letters excite it, and orange ones damp it. " if found.layer else ""
+    st.caption(f"{logo_key}The n-grams excite it most among {found.source}.")
+
+
+def along_text(model: Classifier, kernel: int, text: str) -> None:
+    """The response at each position, and one position's sum."""
+    trace = kernels.trace(model, kernel, text)
+    st.subheader("Along your text", anchor=False)
+    if not trace.names:
+        st.caption("Type a text to see this kernel slide along it.")
+        return
+    styles()
+    key = f"position-{hash((model.name, kernel, text))}"
+    position = st.session_state.get(key, int(trace.response.argmax()))
+    position = min(position, len(trace.names) - 1)
+
+    def move(to: int) -> None:
+        st.session_state[key] = to
+
+    clickable(figures.along(trace, position), f"kernel-{kernel}-response", "response", move)
+    st.html(figures.written_sum(trace, position))
+    st.caption(
+        "Click a bar to move the kernel. It adds one weight for each character in its window, "
+        "and its bias; a ReLU passes on only what is above zero."
+    )
+
+
+def weights_and_classes(model: Classifier, kernel: int) -> None:
+    found = study(model)
+    if found.layer:
+        st.subheader("Its weights", anchor=False)
+        show(figures.heat_map(found.layer, kernel), f"kernel-{kernel}", key="weights")
+    left, right = st.columns([2, 3], vertical_alignment="center")
+    left.subheader("The classes that it favours", anchor=False)
+    left.caption(
+        "The network reads the kernel's top n-grams in their context, once as it is and once "
+        "with this kernel switched off. The bars show the difference."
+    )
+    gains = kernels.favoured(model, kernel, found.favourites.top(kernel))
+    with right:
+        show(figures.classes(model.labels, gains), f"kernel-{kernel}-classes", key="classes")
+
+
+def strongest_votes(model: Classifier) -> None:
+    """For networks in which a word or an n-gram votes for classes directly."""
+    found, labels = study(model), model.labels
+    styles()
+    with st.spinner("Counting votes…"):
+        strongest = found.votes
+    if len(labels) > CLASSES_AT_ONCE:
+        labels = st.multiselect("Classes", labels, labels[:CLASSES_AT_ONCE], max_selections=6)
+    if labels:
+        show(figures.votes(strongest, labels), "votes", key="votes")
+    if model.encoder.kind == "words":
+        st.caption("The words of its vocabulary with the greatest weight for each class.")
+    else:
+        st.caption(f"The n-grams with the greatest weight for each class, among {found.source}.")
+
+
+def letters_remark(model: Classifier) -> None:
+    """Test the first paper's remark on the model in hand."""
+    layer, counts = study(model).layer, model.card.get("character_counts")
+    if not layer or not (remark := first_layer.remark(layer, model.encoder, counts)):
+        return
+    st.header("Do letters get more weight?", anchor=False)
+    said = f"The paper says so. Here letters get **{remark.ratio:.2f} times** the others' weight."
+    if remark.counts is None:
+        said += " This model's card has no character counts to set that against."
+    elif remark.correlation is not None and (adjusted := remark.adjusted):
+        ratio, low, high = adjusted
+        verdict = "more" if low > 1 else "less" if high < 1 else "no clear difference in"
+        said += (
+            f" The rank correlation of weight with frequency is {remark.correlation:+.2f}. Between "
+            f"characters that are equally common the ratio is **{ratio:.2f}** (95% interval "
+            f"{low:.2f} to {high:.2f}), so being a letter in itself brings **{verdict} weight**."
+        )
+    st.markdown(said)
+    show(figures.remark(remark), "letters", key="letters")

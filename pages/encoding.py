@@ -1,0 +1,54 @@
+"""The text as the picture that a network gets, beside Braille."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from charcnn.analysis.encoding import others
+from charcnn.ui import visitor
+from charcnn.ui.encoding_view import encoding_view
+from charcnn.ui.picker import model_picker
+from charcnn.ui.study import sentences
+from charcnn.ui.textbox import text_box
+
+OWN = "This model"
+ABOUT = {
+    OWN: "Exactly what the chosen model is given.",
+    "Alphabet": "The first paper's 69 characters, in lower case. A space is not one of them.",
+    "Bytes": "UTF-8 covers every script with 256 rows, but one character may take four columns.",
+    "Learnt vocabulary": "A row for each character met in training: here, some English sentences.",
+    "Pinyin": "Chinese is spelt in Latin letters with tone numbers, and then read as English is.",
+}
+TRY = {
+    "Alphabet": "International Conference on Machine Learning",
+    "Bytes": "Café, чай or 茶? 🙂",
+    "Learnt vocabulary": "Room 101 is not room 1O1, señor",
+    "Pinyin": "我在银行门口行走",
+}
+
+st.title("Text as a picture")
+st.caption(
+    "A network never meets letters: each character becomes a column of zeros with a single one. "
+    "Point at a column or at the Braille, another code of dots, to see what belongs together."
+)
+left, right = st.columns([1, 3])
+with left:
+    model = model_picker()
+with right:
+    text = text_box(show_examples=False)
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    way = st.segmented_control(
+        "Encoding", list(ABOUT), default=OWN, required=True, label_visibility="collapsed"
+    )
+    encoder = model.encoder if way == OWN else others(sentences())[way]
+    if way != OWN:
+        with st.popover("Order and length"):
+            backward = st.toggle("Last character first", encoder.backward, key=f"backward-{way}")
+            lengths = [10, 20, 30, 50, 100, 250, encoder.length]
+            length = st.select_slider("Most columns", lengths, encoder.length)
+        encoder = replace(encoder, backward=backward, length=length)
+        st.button("Try an example", on_click=visitor.current().set_text, args=[TRY[way]])
+    st.caption(ABOUT[way])
+
+encoding_view(encoder, text)

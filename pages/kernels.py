@@ -1,0 +1,86 @@
+"""The first layer's kernels: all at once, and one in detail."""
+
+import numpy as np
+import streamlit as st
+
+from charcnn.analysis import kernels, votes
+from charcnn.figures.kernel import visible
+from charcnn.figures.wall import named_wall, wall
+from charcnn.ui import kernel_view
+from charcnn.ui.clicks import clickable
+from charcnn.ui.picker import model_picker, offer_model
+from charcnn.ui.study import study
+from charcnn.ui.textbox import text_box
+
+WITH_KERNELS = ("small", "large", "cnn-a", "cnn-b", "bytenet", "ngram-convnet")
+FOUND, NAMED = 24, 96  # how many kernels a search shows, and a wall of names
+
+st.title("What a kernel looks for")
+about = st.empty()
+left, right = st.columns([1, 3])
+with left:
+    model = model_picker()
+with right:
+    text = text_box(show_examples=False)
+
+if model.network.describe_kernels() is None:
+    why_not = "This model has no kernels, since its first layer is not a convolution."
+    if votes.has_votes(model):
+        about.caption("This model only adds up votes. These are the strongest for each class.")
+        kernel_view.strongest_votes(model)
+    offer_model(why_not, lambda card: card["arch"] in WITH_KERNELS)
+    st.stop()
+
+found = study(model)
+with st.spinner("Sliding the kernels over texts…"):
+    names = [visible(name) for name in found.names]
+about.caption(
+    "Each tile is a kernel of the first layer, with characters across and positions down: white "
+    "weights excite it and black ones damp it. Click one to see what it has learnt."
+    if found.layer
+    else "These kernels read hashed n-grams, not single characters, so each tile shows the text "
+    "that excites it most. Click one to see what it has learnt."
+)
+
+left, right = st.columns([6, 5], gap="medium")
+sorting, searching = left.columns(2)
+letters = searching.text_input(
+    "Find kernels that respond to", placeholder="a few letters", max_chars=30, live="300ms"
+)
+peaks = kernels.peaks(model, letters or text)
+by_response = np.argsort(-peaks, kind="stable")
+orders = {"Response to your text": by_response}
+if layer := found.layer:
+    orders |= {"Strength": np.argsort(-layer.strength), "Likeness": layer.by_likeness}
+orders["Number"] = np.arange(len(names))
+sort = sorting.selectbox("Sort by", list(orders), disabled=bool(letters))
+order = by_response[:FOUND] if letters else orders[sort]
+
+# A new model or a new search starts from its first kernel. Otherwise the choice stays.
+search = model.name, len(names), letters
+if st.session_state.get("search") != search or "kernel" not in st.session_state:
+    st.session_state.search, st.session_state.kernel = search, int(order[0])
+kernel = st.session_state.kernel
+
+with left:
+    if layer:
+        figure = wall(layer, order, kernel, names)
+    else:
+        figure = named_wall(names, peaks, order[:NAMED], kernel)
+    clickable(figure, "kernels", "wall", lambda clicked: st.session_state.update(kernel=clicked))
+    if letters:
+        st.caption(f"{(peaks > 0).sum()} of {len(names)} respond above zero; strongest first.")
+    elif not layer and len(names) > NAMED:
+        st.caption(f"The first {NAMED} of {len(names)}. Darker ones respond more to your text.")
+with right:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.header(f"Kernel {kernel}", anchor=False)
+        st.number_input("Number", 0, len(names) - 1, key="kernel", width=150)
+    kernel_view.looks_for(model, kernel)
+
+kernel_view.along_text(model, kernel, text)
+kernel_view.weights_and_classes(model, kernel)
+if votes.has_votes(model):
+    st.header("The strongest votes", anchor=False)
+    kernel_view.strongest_votes(model)
+kernel_view.letters_remark(model)
