@@ -1,6 +1,7 @@
 """ByteNet (section 3.2 of the second paper): residual blocks of dilated multiplicative units."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -23,7 +24,7 @@ class ByteNet(Embedded):
     def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
         super().__init__(options, encoder, classes, features=options.filters)
         self.entry = Conv(options.embedding, options.filters, options.width)
-        self.blocks = nn.ModuleList(Block(options) for _ in range(options.blocks))
+        self.blocks: Any = nn.ModuleList(Block(options) for _ in range(options.blocks))
 
     def read(self, x: Tensor, mask: Tensor) -> Tensor:
         x = convolve(self.entry, x * mask)  # (batch, length, filters)

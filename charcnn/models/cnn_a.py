@@ -1,6 +1,7 @@
 """CNN-A (section 3.2 of the second paper): a stack of convolutions whose dilation doubles."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -23,7 +24,7 @@ class CnnA(Embedded):
     def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
         super().__init__(options, encoder, classes, features=options.filters)
         filters = options.filters
-        self.convs = nn.ModuleList(
+        self.convs: Any = nn.ModuleList(
             Conv(filters if i else options.embedding, filters, options.width, dilation=2**i)
             for i in range(options.layers)
         )

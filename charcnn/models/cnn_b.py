@@ -1,6 +1,7 @@
 """CNN-B (section 3.2 of the second paper, after Kim 2014): several filter widths side by side."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -28,7 +29,7 @@ class CnnB(Embedded):
         widths = range(NARROWEST, options.widest + 1)
         features = len(widths) * options.filters
         super().__init__(options, encoder, classes, features)
-        self.layers = nn.ModuleList(
+        self.layers: Any = nn.ModuleList(
             Branches(features if i else options.embedding, options.filters, widths)
             for i in range(options.layers)
         )
@@ -55,13 +56,17 @@ class CnnB(Embedded):
             found.append(sliding(name, x, count(layer), field, stride))
         return found
 
+    def quick_start(self) -> None:
+        for conv in self.layers[0].convs:  # random kernels peak near 2.5 somewhere in any sentence
+            nn.init.constant_(conv.bias, -2.5)
+
 
 class Branches(nn.Module):
     """One convolution for each width."""
 
     def __init__(self, inputs: int, filters: int, widths: range) -> None:
         super().__init__()
-        self.convs = nn.ModuleList(Conv(inputs, filters, width) for width in widths)
+        self.convs: Any = nn.ModuleList(Conv(inputs, filters, width) for width in widths)
 
     def forward(self, x: Tensor) -> list[Tensor]:
         return [convolve(conv, x) for conv in self.convs]

@@ -46,9 +46,9 @@ RNN_GRID: dict[str, list[Any]] = {
     "bidirectional": [False, True],
     "readout": ["last", "max"],
 }
-QUICK = {"batch": 64, "rate": 2e-3}
+QUICK = {"batch": 64, "rate": 2e-3, "muon_rate": 0.04, "epochs": 10}
 second_paper = partial(Preset, recipe=QUICK, paper=WOOD_DOUGHTY, length=None)
-baseline = partial(Preset, network="linear:Linear", paper={"lower": True}, length=10_000)
+baseline = partial(Preset, network="linear:Linear", paper={"lower": True}, length=5000)
 bag = partial(
     baseline,
     encodings=("words", "pinyin"),
@@ -57,6 +57,14 @@ bag = partial(
 )
 
 PRESETS = {
+    "ngram-convnet": Preset(
+        "N-gram ConvNet",
+        "ngram_convnet:NgramConvNet",
+        recipe={"epochs": 3, "batch": 64, "min_steps": 600, "rate": 2e-3, "smoothing": 0},
+        encodings=("characters", "bytes", "pinyin"),
+        encoder={"kind": "ngrams", "buckets": 2**20},
+        length=4000,
+    ),
     "small": Preset(
         "Small ConvNet",
         "convnet:ConvNet",
@@ -75,6 +83,8 @@ PRESETS = {
     "cnn-a": second_paper(
         "CNN-A",
         "cnn_a:CnnA",
+        options={"dropout": 0.3},
+        recipe=QUICK | {"rate": 1e-3, "muon_rate": 0.05},
         grid={
             "width": [1, 2, 3],
             "filters": [128, 256],
@@ -84,15 +94,19 @@ PRESETS = {
         },
     ),
     "cnn-b": second_paper(
-        "CNN-B", "cnn_b:CnnB", grid={"layers": [1, 2], "widest": [3, 5], "filters": [128, 256]}
+        "CNN-B",
+        "cnn_b:CnnB",
+        options={"dropout": 0.1},
+        recipe=QUICK | {"rate": 1e-3, "muon_rate": 0.12, "epochs": 13},
+        grid={"layers": [1, 2], "widest": [3, 5], "filters": [128, 256]},
     ),
     "bytenet": second_paper(
         "ByteNet",
         "bytenet:ByteNet",
-        recipe=QUICK | {"epochs": 4},
+        recipe=QUICK | {"muon_rate": 0.02, "epochs": 4},
         grid={"blocks": [2, 3], "layers": [3, 4, 5], "filters": [128, 256]},
     ),
-    "gru": second_paper("GRU", "rnn:Gru", grid=RNN_GRID),
+    "gru": second_paper("GRU", "rnn:Gru", recipe=QUICK | {"epochs": 8}, grid=RNN_GRID),
     "lstm": second_paper("LSTM", "rnn:Lstm", grid=RNN_GRID),
     "bag-of-words": bag("Bag of words"),
     "bag-of-centroids": bag("Bag of centroids", vectors=True),

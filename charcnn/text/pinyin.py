@@ -28,7 +28,8 @@ def _syllables(word: str) -> tuple[str, ...]:
     """The tone follows its vowel, as in the paper's data. A Hanzi with no known reading stays."""
     from pypinyin import Style, lazy_pinyin
 
-    return tuple(lazy_pinyin(word, Style.TONE2, errors=list))
+    one_each: Any = list  # a run of such Hanzi would otherwise come back as one string
+    return tuple(lazy_pinyin(word, Style.TONE2, errors=one_each))
 
 
 @cache

@@ -24,7 +24,8 @@ from charcnn.training.run import Run
 
 ORDERS = ((1, 2), (1, 2, 3), (1, 2, 3, 4), (1, 2, 3, 4, 5), (2, 3, 4, 5, 6), (3, 4, 5), (4, 5, 6))
 COSTS = (0.3, 0.1, 1.0, 3.0)  # the SVM's C; the first is used while the orders are chosen
-PAPER_ORDERS = ((3,), (4,), (5,))
+SVM_SCALE = 5.0  # makes an SVM's margins roughly log-odds; calibration does the rest
+PAPER_ORDERS = (3, 4, 5)
 PAPER_ALPHAS = (0.0005, 0.005, 0.05, 0.5, 5.0)
 BAG_COSTS = (0.03, 0.1, 0.3, 1.0, 3.0)
 TUNING_CHARACTERS = 1_500_000  # the orders are chosen on a sample of this size
@@ -51,11 +52,11 @@ def fit_ngrams(network: Linear, task: Task, recipe: Recipe, run: Run) -> dict[st
         )
     if run.recipe == "paper":
         search = Search(task, train, recipe.balance)
-        for orders in PAPER_ORDERS:
+        for order in PAPER_ORDERS:
             models = {
                 a: SGDClassifier("log_loss", alpha=a, random_state=run.seed) for a in PAPER_ALPHAS
             }
-            search.try_models("alpha", models, orders)
+            search.try_models("alpha", models, [order])
         return search.keep_best(network)
 
     def svms(costs: Sequence[float]) -> dict[float, Any]:
@@ -96,8 +97,10 @@ class Search:
         for value, model in models.items():
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # dev judges each fit as it is
-                model.fit(x, classes, sample_weight=favour[classes])
-            right = model.predict(dev) == task.dev.classes
+                model.fit(x, classes)
+            weight, bias = _logit_weights(model, task.classes)
+            bias += np.log(favour)  # as in the loop, rare classes start ahead
+            right = (dev @ weight + bias).argmax(axis=1) == task.dev.classes
             trial = {"model": type(model).__name__, name: value, "rows": len(classes)}
             trial |= {"orders": list(orders)} if orders else {}
             trial["dev_accuracy"] = float(right.mean())
@@ -105,7 +108,9 @@ class Search:
             self.trials.append(trial)
             if trial["dev_score"] > self.best.get("dev_score", -1):
                 self.best = trial
-                self.state = self._weights(model, seen) | {"idf": idf[:, None], "orders": used}
+                table = np.zeros((task.encoder.size, task.classes), dtype=np.float32)
+                table[seen] = weight
+                self.state = {"weight": table, "bias": bias, "idf": idf[:, None], "orders": used}
 
     def keep_best(self, network: Linear) -> dict[str, Any]:
         """Put the best model into the network, and return the card's record of the training."""
@@ -115,14 +120,16 @@ class Search:
         settings |= {"tfidf": self.tfidf, "balance": self.balance}
         return {"settings": settings, "history": [], "search": self.trials}
 
-    def _weights(self, model: Any, seen: np.ndarray) -> dict[str, np.ndarray]:
-        weight = np.zeros((self.task.encoder.size, self.task.classes), dtype=np.float32)
-        bias = np.zeros(self.task.classes)
-        # For two classes scikit-learn has one row, which is the second class against the first.
-        sides = np.array([-0.5, 0.5]) if len(model.classes_) == 2 else 1
-        weight[np.ix_(seen, model.classes_)] = model.coef_.T * sides
-        bias[model.classes_] = model.intercept_ * sides
-        return {"weight": weight, "bias": bias}
+
+def _logit_weights(model: Any, classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """A fitted model's weights, shape (features, classes), and its biases."""
+    scale = np.array(SVM_SCALE if isinstance(model, LinearSVC) else 1.0)
+    if len(model.classes_) == 2:  # it has one row, for the second class against the first
+        scale = scale * [-0.5, 0.5]
+    weight, bias = np.zeros((model.n_features_in_, classes), np.float32), np.zeros(classes)
+    weight[:, model.classes_] = model.coef_.T * scale
+    bias[model.classes_] = model.intercept_ * scale
+    return weight, bias
 
 
 def count(encoder: Encoder, prepared: Sequence[str], used: np.ndarray) -> sparse.csr_matrix:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from charcnn.data.dataset import Dataset
 from charcnn.errors import UserError, choose
@@ -42,12 +43,13 @@ def start(run: Run, data: Dataset, lower: bool) -> Encoder:
         encoding = choice.paper_encoding(data.train.texts)
     encoding = encoding or next(name for name in chosen.encodings if name != "alphabet")
 
-    length = run.length or chosen.length or about.get("paper_length", {}).get(encoding)
+    limits = about.get("paper_length", {})  # English sets have one, for characters and bytes alike
+    length = run.length or chosen.length or limits.get(encoding, limits.get("characters"))
     length = length or USUAL_LENGTH
     if encoding == "alphabet" or (encoding == "pinyin" and as_in_paper and run.min_count is None):
         return choice.alphabet_encoder(length, encoding == "pinyin", bool(run.social))
     social = about.get("social", False) if run.social is None else run.social
-    settings = {"length": length, "lower": lower, "social": social} | chosen.encoder
+    settings: dict[str, Any] = {"length": length, "lower": lower, "social": social} | chosen.encoder
     if chosen.fitter and "buckets" in settings:
         settings["buckets"] = min(settings["buckets"], MOST_WEIGHTS // len(data.labels))
     encoder = choice.learnt_encoder(encoding, **settings)

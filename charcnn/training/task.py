@@ -32,7 +32,9 @@ def set_up(run: Run, frames: Frames) -> tuple[Dataset, Task, Recipe]:
         data = _load(run, frames, fields_last_first=True)
     train, dev = (_examples(split, data.labels, encoder) for split in (data.train, data.dev))
     encoder = encoding.finish(encoder, run, train.texts)
-    reword = synonyms and partial(_reworded, synonyms, encoder, data.train.texts, train.texts)
+    reword = None
+    if synonyms is not None:
+        reword = partial(_reworded, synonyms, encoder, data.train.texts, train.texts)
     return data, Task(encoder, len(data.labels), train, dev, reword), recipe
 
 

@@ -1,0 +1,138 @@
+"""What must hold for every architecture in the table, whoever added it."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+import charcnn
+from charcnn import store
+from charcnn.analysis.explanation import METHODS
+from charcnn.models.presets import PRESETS, full_options
+from charcnn.text.encoders import PAD, UNKNOWN
+
+TEXT = "the xq quartz a wjk"
+
+
+def logits(model, texts):
+    return model.network(torch.from_numpy(model.encoder.encode(texts)))
+
+
+def assert_on_top(why, word):
+    start = why.text.index(word)
+    assert len(why.scores) == len(why.text)
+    assert start <= np.argmax(why.scores) < start + len(word)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+@pytest.mark.parametrize("arch", PRESETS)
+def test_learns_a_planted_keyword(trained, arch, seed):
+    assert trained(arch, seed).card["metrics"]["test"]["accuracy"] > 0.9
+
+
+def test_texts_of_any_length(model):
+    limit = model.encoder.length
+    texts = [("violin " * 15_000)[:n] for n in (0, 1, limit - 1, limit, limit + 1, 100_000)]
+    texts += ["   ", "👩‍👩‍👧", "\ud83d"]
+    labels, probabilities = model.classify(texts)
+    assert np.allclose(probabilities.sum(axis=1), 1)
+    assert None not in labels[2:6]
+    assert labels[:1] + labels[6:] == [None] * 4
+    for text, label in zip(texts, labels, strict=True):
+        why = model.explain(text, "input-x-gradient")
+        assert (why.prediction, len(why.scores)) == (label, len(text))
+        assert np.isfinite(why.scores).all()
+
+
+def test_a_text_reads_the_same_alone_and_beside_a_long_one(model):
+    for text in ("", "q", "qu", TEXT):
+        together = logits(model, [text, "falcon zz " * 30])
+        assert torch.allclose(logits(model, [text])[0], together[0], atol=1e-4)
+
+
+def test_padding_and_unknown_ids_embed_as_zeros(model):
+    ids = torch.from_numpy(model.encoder.encode([TEXT + " ж", "a"]))
+    assert (ids == PAD).any() and (ids == UNKNOWN).any()
+    assert not model.network.embed(ids)[ids <= UNKNOWN].any()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_scores_each_code_point_and_repeats(model, method):
+    why = model.explain(TEXT, method)
+    assert why.label == "quartz"
+    assert len(why.scores) == len(TEXT) and any(why.scores)
+    assert why.scores == model.explain(TEXT, method).scores
+
+
+@pytest.mark.parametrize(
+    "text", ["İİİİ ж QUARTZ жж", "e\u0301e\u0301e\u0301e\u0301 👩‍👩‍👧 QUARTZ ع"]
+)
+def test_highlights_stay_on_the_keyword(model, text):
+    assert_on_top(model.explain(text, target="quartz"), " QUARTZ ")
+
+
+def test_highlights_survive_truncation(model):
+    text = "İ" * 400 + " quartz ж" if model.encoder.backward else "ж quartz " + "İ" * 400
+    why = model.explain(text, target="quartz")
+    cut = np.array(why.visibility) == "cut"
+    assert cut.sum() > 200 and not np.array(why.scores)[cut].any()
+    assert why.visibility[text.index("q")] == "seen"
+    assert sum(why.scores[text.index("q") :][:6]) > 0
+
+
+def test_integrated_gradients_is_complete_within_its_reported_error(model):
+    why = model.explain(TEXT, target="quartz", against="violin")
+    x = model.network.stem(model.network.embed(ids := torch.tensor(model.encoder.encode([TEXT]))))
+    ends = model.network.head(torch.cat([x, 0 * x]), (ids != PAD).expand(2, -1))
+    odds = ends[:, model.labels.index("quartz")] - ends[:, model.labels.index("violin")]
+    shown = np.log(why.probabilities["quartz"] / why.probabilities["violin"])
+    change = (odds[0] - odds[1]).item() * shown / odds[0].item()  # in calibrated log-odds
+    assert abs(sum(why.scores) - change) <= (why.error + 1e-3) * abs(change)
+    assert why.error < 0.05
+
+
+def test_explaining_leaves_another_threads_prediction_alone(model):
+    before = model.predict_proba([TEXT, "violin"])
+    with ThreadPoolExecutor(1) as pool:
+        explaining = pool.submit(model.explain, TEXT)
+        while not explaining.done():
+            assert np.array_equal(model.predict_proba([TEXT, "violin"]), before)
+        assert explaining.result().label == "quartz"
+
+
+def test_a_stored_model_is_the_same_model(model, tmp_path):
+    store.save(model, store.pack(model.network.state_dict(), False), tmp_path / "copy")
+    copy = charcnn.load(tmp_path / "copy")
+    assert copy.encoder == model.encoder
+    assert torch.equal(logits(copy, [TEXT]), logits(model, [TEXT]))
+    assert not any(t.is_meta for t in (*copy.network.parameters(), *copy.network.buffers()))
+
+
+@pytest.mark.parametrize("arch", PRESETS)
+def test_a_grid_holds_only_valid_options(arch):
+    for name, values in json.loads(json.dumps(PRESETS[arch].grid)).items():
+        assert [full_options(arch, {name: value})[name] for value in values] == values
+
+
+@pytest.mark.parametrize(
+    ("arch", "encoding"),
+    [
+        ("cnn-a", "bytes"),
+        ("cnn-a", "pinyin"),
+        ("char-ngrams", "bytes"),
+        ("char-ngrams", "pinyin"),
+        ("bag-of-words", "pinyin"),
+    ],
+)
+def test_highlights_land_on_the_hanzi(train, arch, encoding):
+    rng = np.random.default_rng(0)
+    words = ["足球", "股票"] * 150
+    noise = ["".join(rng.choice(list("的一是了我不人在他有"), 8)) for _ in words]
+    texts = [n[: i % 7] + w + n[i % 7 :] for i, (n, w) in enumerate(zip(noise, words, strict=True))]
+    model = train(arch, pd.DataFrame({"text": texts, "label": words}), encoding=encoding)
+    why = model.explain("İ我不在股票的人")
+    assert why.label == "股票"
+    assert_on_top(why, "股票")
