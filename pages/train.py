@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from charcnn.ui.class_panel import class_panel
 from charcnn.ui.picker import choose_model
 from charcnn.ui.widgets import component
 
@@ -11,6 +12,7 @@ st.caption(
     "It carries on if you leave this page."
 )
 
+class_panel()
 tab = component("trainer", on_model_change=lambda: None)
 if tab.model:  # the visitor pressed "Try it"
     choose_model(tab.model)

@@ -4,7 +4,7 @@ import json
 import threading
 from pathlib import Path
 
-from charcnn import cards, paths
+from charcnn import cards, library, paths
 from charcnn.errors import choose
 
 _writing = threading.Lock()
@@ -15,13 +15,13 @@ def published() -> dict[str, Path]:
     stamps = _read()
     return {
         name: folder
-        for name, folder in own_folders().items()
+        for name, folder in library.own().items()
         if name in stamps and stamps[name] == _stamp(folder)
     }
 
 
 def publish(name: str) -> None:
-    folder = choose("model of your own called", name, own_folders())
+    folder = choose("model of your own called", name, library.own())
     stamp = _stamp(folder)
     cards.read(folder)  # refuses a damaged one
     with _writing:
@@ -31,10 +31,6 @@ def publish(name: str) -> None:
 def unpublish(name: str) -> None:
     with _writing:
         _write({other: stamp for other, stamp in _read().items() if other != name})
-
-
-def own_folders() -> dict[str, Path]:
-    return {name: at for name, at in cards.folders().items() if at.parent != cards.BUNDLED}
 
 
 def _stamp(folder: Path) -> list[list[int]]:
