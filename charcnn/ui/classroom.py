@@ -20,7 +20,7 @@ NO_NETWORK = "This computer is on no network; join the students' one."
 class Room:
     shared: bool = False  # if not, whoever connects is on this machine and is the teacher
     key: str = field(default_factory=secrets.token_urlsafe)  # new at each start, never stored
-    announced: bool = False
+    announced: list[str] = field(default_factory=list)
 
     def look_around(self) -> None:
         """Ask the system where this process listens, since settings can be overridden."""
@@ -35,16 +35,18 @@ class Room:
         return not self.shared or any(self.opens_to(value) for value in cookies.values())
 
     def announce(self) -> None:
-        """Print the addresses, once."""
-        if self.announced or not self.shared:
-            return
-        self.announced = True
+        """Print the addresses, unless they have been printed."""
         address, port = _widest()
         own = _url("localhost" if ip_address(address).is_unspecified else address, port)
-        lines = [f"Students:  {url}" for url in students_addresses()] or [NO_NETWORK]
-        lines.append(f"Teacher:   {own}?{LINK}={self.key}")
-        lines.append("Keep the teacher's link private. It works until the app stops.")
-        print("", *(f"  {line}" for line in lines), "", sep="\n", flush=True)
+        if self.shared:
+            lines = [f"Students:  {url}" for url in students_addresses()] or [NO_NETWORK]
+            lines.append(f"Teacher:   {own}?{LINK}={self.key}")
+            lines.append("Keep the teacher's link private. It works until the app stops.")
+        else:
+            lines = [f"Open {own}"] if st.get_option("logger.hideWelcomeMessage") else []
+        if lines != self.announced:
+            print("", *(f"  {line}" for line in lines), "", sep="\n", flush=True)
+            self.announced = lines
 
 
 def students_addresses() -> list[str]:

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1.util import patch_config_options
 from streamlit.web import cli as streamlit_cli
 
 from charcnn import cli
@@ -33,6 +34,13 @@ def test_addresses_are_printed_once_and_without_a_socket(monkeypatch, capsys):
         "http://192.0.2.7:8600/",
         f"http://localhost:8600/?teacher={room.key}",
     ]
+
+
+def test_a_private_app_prints_its_address_if_streamlit_does_not(monkeypatch, capsys):
+    monkeypatch.setattr(classroom, "listening", lambda: [("127.0.0.1", 8600)])
+    with patch_config_options({"logger.hideWelcomeMessage": True}):
+        classroom.Room().announce()
+    assert capsys.readouterr().out.split() == ["Open", "http://127.0.0.1:8600/"]
 
 
 @pytest.mark.parametrize(
