@@ -5,7 +5,6 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from streamlit.testing.v1 import AppTest
-from streamlit.testing.v1.util import patch_config_options
 from streamlit.web import cli as streamlit_cli
 
 from charcnn import cli
@@ -38,9 +37,10 @@ def test_addresses_are_printed_once_and_without_a_socket(monkeypatch, capsys):
 
 def test_a_private_app_prints_its_address_if_streamlit_does_not(monkeypatch, capsys):
     monkeypatch.setattr(classroom, "listening", lambda: [("127.0.0.1", 8600)])
-    with patch_config_options({"logger.hideWelcomeMessage": True}):
-        classroom.Room().announce()
-    assert capsys.readouterr().out.split() == ["Open", "http://127.0.0.1:8600/"]
+    options = {"logger.hideWelcomeMessage": True, "server.baseUrlPath": "/nets"}
+    monkeypatch.setattr("streamlit.get_option", options.get)
+    classroom.Room().announce()
+    assert capsys.readouterr().out.split() == ["Open", "http://127.0.0.1:8600/nets/"]
 
 
 @pytest.mark.parametrize(
