@@ -28,8 +28,12 @@ class Columns:
         return (self.ids < FIRST).all(axis=1)
 
 
+def ids_per_position(encoder: Encoder) -> int:
+    return len(getattr(encoder, "orders", [1]))
+
+
 def columns(encoder: Encoder, text: str) -> Columns:
-    located, each = encoder.locate(text), len(getattr(encoder, "orders", [1]))
+    located, each = encoder.locate(text), ids_per_position(encoder)
     ids, spans = located.ids.reshape(-1, each), located.spans[::each][:MOST_COLUMNS]
     shown = ids[:MOST_COLUMNS]
     if encoder.size - FIRST <= MOST_ROWS:

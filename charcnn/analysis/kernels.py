@@ -8,10 +8,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from charcnn.analysis.encoding import ids_per_position
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
 from charcnn.models.parts import Kernels, twin
-from charcnn.text.encoders import FIRST, PAD
+from charcnn.text.encoders import FIRST, PAD, Encoder, Located
 
 BATCH = 32
 CONTEXT = 30  # characters kept on each side of a match
@@ -34,7 +35,8 @@ def peaks(model: Classifier, text: str) -> np.ndarray:
 class Trace:
     """One kernel along one text. Everything is in reading order."""
 
-    names: list[str]  # of each position
+    names: list[str]  # of each position: its symbol, or the longest n-gram that starts there
+    initials: list[str]  # the same, to fit under one bar
     windows: np.ndarray  # (positions, width): the positions under the kernel; -1 is off the text
     terms: np.ndarray  # (positions, width): what each of those adds
     bias: float
@@ -53,22 +55,23 @@ def trace(model: Classifier, kernel: int, text: str) -> Trace:
     windows = np.arange(length)[:, None] + taps * kernels.dilation
     inside = windows < length
     terms = np.asarray(products)[windows * inside, taps] * inside
-    names = position_names(model, text, length)
+    names, initials = _names(model.encoder, text, located)
     if model.encoder.backward:
-        names, terms, inside = names[::-1], terms[::-1, ::-1], inside[::-1, ::-1]
-        windows = length - 1 - windows[::-1, ::-1]
-    return Trace(names, np.where(inside, windows, -1), terms, kernels.bias[kernel].item())
+        names, initials = names[::-1], initials[::-1]
+        terms, inside, windows = np.flip(terms), np.flip(inside), length - 1 - np.flip(windows)
+    return Trace(names, initials, np.where(inside, windows, -1), terms, kernels.bias[kernel].item())
 
 
-def position_names(model: Classifier, text: str, length: int) -> list[str]:
-    """The symbol at each position or, where that is a blank or n-grams start, what was typed."""
-    located, encoder = model.encoder.locate(text), model.encoder
-    if len(located.ids) > length:  # the first n-grams start at a space that nobody typed
-        starts = located.spans[:: len(located.ids) // length, 0]
-        return [" ", *(text[start] for start in starts[1:])]
+def _names(encoder: Encoder, text: str, located: Located) -> tuple[list[str], list[str]]:
+    each = ids_per_position(encoder)
+    typed = [text[start:end] for start, end in located.spans[each - 1 :: each]]
+    if each > 1:  # the first n-grams start at a space that nobody typed
+        typed = [" " * (i == 0) + name for i, name in enumerate(typed)]
+        return typed, [name[0] for name in typed]
     symbols = encoder.symbols()
-    pairs = zip(located.ids, located.spans, strict=True)
-    return [symbols[i - FIRST] if i >= FIRST else text[start] for i, (start, _) in pairs]
+    pairs = zip(located.ids, typed, strict=True)
+    names = [symbols[i - FIRST] if i >= FIRST else blank for i, blank in pairs]
+    return names, names
 
 
 @dataclass(frozen=True)
@@ -86,11 +89,10 @@ class Favourites:
         self.model, self.kernels = model, of(model)
         self.texts = sorted((text for text in texts if model.encoder.prepare(text)), key=len)
         self.spans = [model.encoder.locate(text).spans for text in self.texts]
-        best = []
+        self.ids_per_frame, best = ids_per_position(model.encoder), []
         for start in range(0, len(self.texts), BATCH):
             ids = torch.from_numpy(model.encoder.encode(self.texts[start : start + BATCH]))
             x = self.kernels.frames(ids)
-            self.ids_per_frame = ids.shape[1] // x.shape[1]
             padding = (ids[:, :: self.ids_per_frame] == PAD).unsqueeze(2)
             best.append(_respond(self.kernels, x).masked_fill_(padding, -torch.inf).max(dim=1))
         self.responses = np.concatenate([batch.values for batch in best])  # (texts, kernels)

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import torch
 
+from charcnn.analysis.encoding import ids_per_position
 from charcnn.classifier import Classifier
 from charcnn.models import presets
 from charcnn.models.parts import Layer
@@ -39,7 +40,7 @@ def flow(model: Classifier, text: str) -> list[Stage]:
         return []
     with torch.no_grad():
         layers = model.network.describe_layers(torch.from_numpy(located.ids.copy())[None])
-    per_position = len(getattr(model.encoder, "orders", [1]))
+    per_position = ids_per_position(model.encoder)
     return [_stage(layer, located, model.encoder.backward, per_position) for layer in layers]
 
 

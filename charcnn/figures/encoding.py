@@ -61,7 +61,7 @@ def picture(found: Columns, backward: bool, height: int = 500) -> go.Figure:
 
 def in_braille(text: str, found: Columns) -> str:
     """HTML: each character under its cells. Each knows its span, for linking it to its columns."""
-    first, last = (found.spans.min(), found.spans.max()) if len(found.spans) else (0, 0)
+    first, last = (int(found.spans.min()), int(found.spans.max())) if found.total else (0, 0)
     start = max(first - CUT_SHOWN, 0)
     shown = text[start : min(last + CUT_SHOWN, start + 2 * MOST_COLUMNS)]
     cells, words = braille.cells(shown), []

@@ -94,7 +94,7 @@ def along(trace: Trace, position: int) -> go.Figure:
     shade |= {"yref": "paper", "y0": 0, "y1": 1, "fillcolor": "rgba(232,121,12,0.16)"}
     layout = {"height": 210, "margin": {"t": 4}, "hovermode": "x", "bargap": 0.15}
     figure = go.Figure(bars, layout | {"shapes": [shade | {"line": {"width": 0}}]})
-    names = [theme.plain(trace.names[i].replace("␣", " ")) for i in x]
+    names = [theme.plain(trace.initials[i].replace("␣", " ")) for i in x]
     figure.update_xaxes(_FIXED | _ticks(names, start), showspikes=False)
     return figure.update_yaxes(fixedrange=True, title="Response")
 

@@ -47,7 +47,8 @@ class Linear(Network):
         return x.sum(dim=1) + self.bias
 
     def describe_votes(self, ids: Tensor) -> Tensor:
-        return self.weight[ids] * self.orders.repeat(ids.shape[1] // len(self.orders))[:, None]
+        used = self.orders.repeat(ids.shape[1] // len(self.orders))[:, None]
+        return self.weight[ids] * used * (self.idf[ids] if self.tfidf else 1)
 
     def describe_layers(self, ids: Tensor) -> list[Layer]:
         votes = sliding("Votes", self.embed(ids), self.weight.numel(), field=1)

@@ -49,8 +49,8 @@ def along_text(model: Classifier, kernel: int, text: str) -> None:
     clickable(figures.along(trace, position), f"kernel-{kernel}-response", "response", move)
     st.html(figures.written_sum(trace, position))
     st.caption(
-        "Click a bar to move the kernel. It adds one weight for each character in its window, "
-        "and its bias; a ReLU passes on only what is above zero."
+        "Click a bar to move the kernel. It adds a term for each place that it reads, and its "
+        "bias; a ReLU passes on only what is above zero."
     )
 
 
@@ -81,9 +81,9 @@ def strongest_votes(model: Classifier) -> None:
     if labels:
         show(figures.votes(strongest, labels), "votes", key="votes")
     if model.encoder.kind == "words":
-        st.caption("The words of its vocabulary with the greatest weight for each class.")
+        st.caption("The words of its vocabulary that vote hardest for each class.")
     else:
-        st.caption(f"The n-grams with the greatest weight for each class, among {found.source}.")
+        st.caption(f"The n-grams that vote hardest for each class, among {found.source}.")
 
 
 def letters_remark(model: Classifier) -> None:

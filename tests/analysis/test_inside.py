@@ -34,8 +34,9 @@ NETWORKS = {
     "lstm": ({"hidden": 4}, CHARACTERS),
     "bag-of-words": ({}, Words().fit([TEXT], 1)),
     "char-ngrams": ({}, NGRAMS),
+    "ngram-convnet": (SMALL, NGRAMS),
 }
-CONVOLUTIONAL = ["small", "cnn-a", "cnn-b", "bytenet", "homework"]
+CONVOLUTIONAL = ["small", "cnn-a", "cnn-b", "bytenet", "ngram-convnet", "homework"]
 ALL = [*NETWORKS, "homework"]
 
 
