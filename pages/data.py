@@ -13,8 +13,8 @@ from charcnn.ui.widgets import plain, show
 
 st.title("Data")
 st.caption(
-    "A score is only as good as the rows behind it. The first paper withdrew its own data when "
-    "it found duplicates, and test texts among the training rows."
+    "A score is only as good as the rows behind it. The first paper's own data turned out "
+    "to have duplicates, and test texts among the training rows."
 )
 me = visitor.current()
 names = [name for name in catalogue.names() if me.teacher or catalogue.find(name)]

@@ -57,7 +57,7 @@ def figure(
     drawn = go.Figure([colours, points])
     if n <= WRITTEN:
         numbers = [_share(s) for s in of_class.flat] if shares else [f"{c:,}" for c in counts.flat]
-        written = np.where(counts.ravel() > 0, numbers, "" if n > 5 else "0")
+        written = np.where(counts.ravel() > 0, numbers, "·" if n > 5 else "0")
         font = {"size": round(min(6 + 66 / n, 20) * (1.3 if large else 1)), "weight": 600}
         drawn.add_scatter(x=x, y=y, text=written, mode="text", textfont=font, hoverinfo="skip")
     if chosen and set(chosen) <= set(shown):
@@ -68,8 +68,10 @@ def figure(
     edge = {"showgrid": n > WRITTEN, "fixedrange": True, "ticks": ""}
     if n > WRITTEN:
         edge["tickfont"] = {"size": 13 if large else 11}
-    top = {"side": "top", "tickangle": -90 if n > WRITTEN else -50 if n > 5 else "auto"}
+    top = {"side": "top", "tickangle": -90 if n > WRITTEN else -50 if n > 5 else None}
+    top["ticklabeloverflow"] = "allow"  # or the last slanted name is dropped
     return drawn.update_layout(
+        margin={"r": 40 if 5 < n <= WRITTEN else 8},
         xaxis=axis | edge | top | {"title": "Predicted", "range": [-0.53, n - 0.47]},
         yaxis=axis | edge | {"title": "True", "range": [n - 0.47, -0.53]},
         height=max(400 if n <= 5 else 480, n * (16 if large else 13) + 130),

@@ -34,7 +34,7 @@ def board(model: Classifier, peers: list[Card]) -> None:
         )
         show(comparison.trade_off(table, cost), "trade-off")
     columns = _columns(model.name)
-    shown = table.assign(accuracy=100 * table.accuracy)
+    shown = table.assign(accuracy=100 * table.accuracy, p=table.p.map(_chance, "ignore"))
     st.dataframe(
         shown, hide_index=True, column_order=columns, column_config=columns, placeholder=""
     )
@@ -97,6 +97,10 @@ def _measured(me: visitor.Visitor, card: Card, texts: tuple[str, ...]) -> Card |
     return card | {"bytes": results.stored_bytes(folder), "speed": standings.speed(model, texts)}
 
 
+def _chance(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
 def _columns(chosen: str) -> dict:
     number = st.column_config.NumberColumn
     versus = f"The two-proportion z-test against {plain(chosen)}, where the test rows are the same"
@@ -104,7 +108,7 @@ def _columns(chosen: str) -> dict:
         "model": st.column_config.TextColumn("Model", pinned=True),
         "design": "Design",
         "accuracy": percent("Accuracy"),
-        "p": number("p", help=versus, format="%.3f"),
+        "p": st.column_config.TextColumn("p", help=versus, alignment="right"),
         "megabytes": number("MB", format="%.2f"),
         "parameters": number("Parameters", format="compact"),
         "speed": number("Texts/s", format="%,.0f"),

@@ -1,0 +1,166 @@
+"""The states of the Evaluation, Compare and Data pages that need no browser."""
+
+import json
+import shutil
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import charcnn
+from charcnn import paths, results
+from charcnn.data import catalogue
+from charcnn.errors import UserError
+from charcnn.text import thesaurus
+from charcnn.ui import datasets
+from charcnn.ui.visitor import Visitor
+from tests import noisy
+
+
+def write_set(folder, test_seed=1):
+    (folder / "sst2").mkdir(parents=True, exist_ok=True)
+    noisy.table(300).to_csv(folder / "sst2" / "train.csv", index=False)
+    noisy.table(90, test_seed).to_csv(folder / "sst2" / "test.csv", index=False)
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """Two models of a made-up table that goes by a name of the catalogue."""
+    home = tmp_path_factory.mktemp("home")
+    write_set(home / "data")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CHARCNN_HOME", str(home))
+        patch.setenv("CHARCNN_DATA", str(home / "data"))
+        model = charcnn.train("sst2", progress=False, arch="bag-of-words", name="words")
+        shutil.copytree(model.folder, model.folder.with_name("twin"))
+        yield model
+
+
+@pytest.fixture
+def data(trained, tmp_path, monkeypatch):
+    """An empty CHARCNN_DATA, and no recorded runs."""
+    monkeypatch.setenv("CHARCNN_DATA", str(tmp_path))
+    monkeypatch.setattr(results, "RECORDED", tmp_path)
+    return tmp_path
+
+
+def visit(name, tab=None, teacher=True, model="words"):
+    page = AppTest.from_file(paths.APP_ROOT / "pages" / f"{name}.py", default_timeout=60)
+    page.session_state.visitor = Visitor(model=model, teacher=teacher)
+    if tab:
+        page.session_state[name] = tab
+    assert not page.run().exception
+    return page
+
+
+def said(page):
+    parts = [*page.markdown, *page.caption, *page.info, *page.error, *page.subheader]
+    return " ".join(part.value for part in parts).replace("\\", "")
+
+
+def matrix(page):
+    numbers = json.loads(page.get("plotly_chart")[0].proto.spec)["data"][2]["text"]
+    return [int(number) for number in numbers]
+
+
+def test_one_button_gets_the_rows_and_other_rows_are_counted_again(trained, data, monkeypatch):
+    page, on_card = visit("evaluation"), sum(trained.card["metrics"]["test"]["confusion"], [])
+    assert "not on this computer" in said(page)
+    assert matrix(page) == on_card and not page.dataframe
+
+    def download(name):
+        write_set(data, test_seed=2)
+        monkeypatch.setattr(catalogue, "download", catalogue.local_files)
+
+    monkeypatch.setattr(catalogue, "download", download)
+    page.button[0].click().run()
+    assert "differ from the card's" in said(page)
+    assert (counts := matrix(page)) != on_card
+    for cell in [(0, 0), (1, 2), (2, 2)]:
+        page.session_state["cell-words-test"] = cell
+        assert len(page.run().dataframe[0].value) == counts[3 * cell[0] + cell[1]]
+
+
+def test_a_failed_download_says_why_and_keeps_the_page(data, monkeypatch):
+    def offline(name):
+        raise UserError("No connection.")
+
+    monkeypatch.setattr(catalogue, "download", offline)
+    page = visit("evaluation").button[0].click().run()
+    assert "No connection." in said(page) and matrix(page)
+
+
+def test_the_train_matrix_is_the_cards_and_has_its_texts(trained, data):
+    write_set(data)
+    page = visit("evaluation").button_group[0].set_value("train").run()
+    assert matrix(page) == sum(trained.card["metrics"]["train"]["confusion"], [])
+    assert page.dataframe and "differ" not in said(page)
+
+
+@pytest.mark.parametrize(
+    ("tab", "charts"), [("Classes", 1), ("Learning", 0), ("Confidence and length", 2)]
+)
+def test_a_card_alone_fills_the_other_tabs(data, tab, charts):
+    page = visit("evaluation", tab)
+    assert len(page.get("plotly_chart")) == charts
+    assert ("no learning curves" in said(page)) == (tab == "Learning")
+
+
+def test_a_recorded_run_is_drawn_and_listed_without_weights(trained, data):
+    history = [{"epoch": n, "loss": 1 / n, "dev_accuracy": 0.3 * n} for n in (1, 2)]
+    training = trained.card["training"] | {"history": history, "kept_epoch": 2}
+    card = trained.card | {"name": "large", "bytes": 3e8, "training": training}
+    (data / "large.json").write_text(json.dumps(card))
+    page = visit("evaluation").selectbox[1].select("large").run()
+    assert "weights of large are not here" in said(page) and matrix(page) and not page.button
+    page.session_state.evaluation = "Learning"
+    assert len(page.run().get("plotly_chart")) == 2
+
+    ours, theirs = (table.value for table in visit("compare", "Accuracy, size and speed").dataframe)
+    assert set(ours.model[ours.weights]) == set(ours.model) - {"large"} == {"twin", "words"}
+    assert ours.megabytes.max() == 300 and ours.speed.notna().sum() == 2
+    assert set(theirs.Comparable) == {"No: ours is a sample"}
+
+
+def test_without_rows_typos_and_the_z_test_still_work(data):
+    page = visit("compare")
+    assert "this is not accuracy" in said(page) and page.get("plotly_chart")
+    words = said(visit("compare", "Is the gap real?"))
+    assert "z = 0.00, p = 1" in words and "McNemar's test needs them" in words
+
+
+def test_with_rows_typos_cost_accuracy_and_both_tests_run(data):
+    write_set(data)
+    assert "Accuracy on 90 test rows" in said(visit("compare"))
+    assert "McNemar's test: p = 1" in said(visit("compare", "Is the gap real?"))
+
+
+def test_students_get_no_upload_download_or_private_set(data, monkeypatch):
+    monkeypatch.setattr(catalogue, "is_available", lambda name: False)
+    write_set(data)
+    (data / "sst2").rename(data / "marks")
+    page = visit("evaluation", "Your own file", teacher=False, model="")
+    assert "Only the teacher" in said(page) and not page.get("file_uploader")
+    assert "marks" in " ".join(visit("data").selectbox[0].options)
+    page = visit("data", teacher=False, model="")
+    assert "marks" not in " ".join(page.selectbox[0].options)
+    assert "The teacher can add" in said(page.selectbox[0].select("sst2").run())
+    assert not page.button
+
+
+def test_the_data_page_audits_a_set_and_shows_its_rows(data):
+    write_set(data)
+    with (data / "sst2" / "train.csv").open("a", encoding="utf-8") as file:
+        file.write("a,twice ü,birds\nb,Twice ü!,007\n")
+    page = visit("data")
+    assert "1 text with conflicting labels" in said(page)
+    assert len(page.get("plotly_chart")) == 4
+    assert set(visit("data", "Example rows").dataframe[0].value.Label) == set(noisy.WORDS)
+
+
+def test_variants_mark_the_new_words_and_keep_markup_as_text(data, monkeypatch):
+    html = datasets.marked("<b> a big dog", "<b> a large dog")
+    assert html.startswith("&lt;b&gt; a <mark") and html.endswith('"big">large</mark> dog')
+    monkeypatch.setattr(thesaurus, "INSTALLED", [data])
+    assert visit("data", "Thesaurus").button[0].label == "Download the thesaurus"
+    (data / thesaurus.NAME).write_text("UTF-8\nfunny|1\n(adj)|comic\n")
+    assert "comic</mark>" in visit("data", "Thesaurus").get("html")[0].proto.body
