@@ -3,9 +3,10 @@
 
 const PAUSE = 150; // ms without a key before a page that shows the text is run again
 const RETRY = 1000; // ms before a lost connection is tried again
+const REFUSED = 1008; // as in live.py
 
 // This outlives the box, so the text survives a change of page and a restart of the server.
-const shared = (window.charcnn ??= { text: null, edit: 0 });
+const shared = (window.charcnn ??= { text: null, edit: 0, typed: 0 });
 
 export default function (component) {
   const { parentElement, data } = component;
@@ -14,9 +15,14 @@ export default function (component) {
   shared.component = component;
 
   const sameVisit = shared.ticket === data.ticket;
-  const replaced = shared.text === null || (sameVisit && data.revision > shared.revision);
-  if (replaced) shared.text = data.text;
-  if (!sameVisit) shared.socket?.close();
+  const replaced = sameVisit && data.revision > shared.revision;
+  // Python may replace the text, but never keys that were typed before it had heard of them.
+  if (shared.text === null || (replaced && shared.typed <= data.edit)) shared.text = data.text;
+  if (!sameVisit && shared.ticket) {
+    shared.socket?.close();
+    component.setTriggerValue("model", shared.model);
+  }
+  shared.model = data.model;
   const asked = fresh || replaced || !sameVisit || shared.question !== data.question;
   Object.assign(shared, { ticket: data.ticket, revision: data.revision, question: data.question });
 
@@ -72,6 +78,7 @@ function change(text) {
   shared.text = text;
   clearTimeout(shared.pause);
   send();
+  if (text.length <= shared.component.data.limit) shared.typed = shared.edit;
   markExample();
   if (new URLSearchParams(location.search).has("text")) {
     history.replaceState(history.state, "", location.pathname); // the copied link is now stale
@@ -99,7 +106,11 @@ function connect(path) {
   const socket = (shared.socket = new WebSocket(location.origin.replace("http", "ws") + path));
   socket.onopen = send;
   socket.onmessage = (event) => receive(JSON.parse(event.data));
-  socket.onclose = () => setTimeout(() => shared.socket === socket && send(), RETRY);
+  socket.onclose = ({ code }) => {
+    // After a restart or a long sleep the server has forgotten us. A rerun brings a new ticket.
+    if (code === REFUSED) shared.component.setTriggerValue("paused", shared.edit);
+    setTimeout(() => shared.socket === socket && send(), RETRY);
+  };
 }
 
 // Answers come in order, and the last is always about the newest text.

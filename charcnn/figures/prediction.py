@@ -50,7 +50,7 @@ def percent(share: float) -> str:
 
 
 def _warning(why: Explanation, offers: Sequence[str]) -> str:
-    if why.note:
+    if why.note and why.text.strip():  # an empty box is nobody's mistake
         return notice(why.note, offers)
     unseen = saliency.unseen_share(why)
     if unseen <= 0.5:

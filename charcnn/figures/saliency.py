@@ -89,7 +89,7 @@ def legend(why: Explanation, by_word: bool = False) -> str:
 def heading(why: Explanation) -> str:
     """The question that the colours answer, as plain text."""
     if why.label is None:
-        return "What the model was given"
+        return "What the model was given" if why.text.strip() else "There is no text to read"
     if why.against is not None:
         return f"Why {why.label} and not {why.against}?"
     return f"Why {why.label}?" if why.label == why.prediction else f"What speaks for {why.label}?"

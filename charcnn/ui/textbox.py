@@ -19,13 +19,15 @@ def text_box(
     """
     me, model = visitor.current(), picker.current_model()
     me.question = explain
-    text = me.text
+    text, revision = me.text, me.revision
     base = st.get_option("server.baseUrlPath").strip("/")
     data = {
         "socket": f"/{base}/live" if base else "/live",
         "ticket": me.ticket,
+        "model": model.name,
         "text": text,
-        "revision": me.revision,
+        "revision": revision,
+        "edit": me.edit,
         "limit": visitor.LONGEST_TEXT,
         "tooLong": visitor.TOO_LONG,
         "examples": list(examples.for_model(model).items()) if show_examples else [],

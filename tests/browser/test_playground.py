@@ -84,6 +84,7 @@ def test_it_opens_explained_and_keeps_up_with_fast_typing(page, news):
     box.fill("مستشفيات")
     scores_for(page, "مستشفيات")
     apart, whole = page.get_by_test_id("saliency").evaluate("""view => {
+      view.style.fontFamily = "serif";  // in a fixed-width font, unjoined letters are no wider
       const range = new Range();
       const width = () => (range.selectNodeContents(view), range.getBoundingClientRect().width);
       const apart = width();
@@ -138,6 +139,25 @@ def test_a_model_that_sees_nothing_says_so_and_offers_another(page, greek):
     shutil.rmtree(greek)
     box.press("!")
     expect(page.get_by_text("There is no model 'greek'")).to_be_visible()
+
+
+def test_keys_typed_while_the_model_changes_outlive_its_example(page, greek):
+    box = visit(page)
+    page.get_by_role("combobox", name="Model").click()
+    page.get_by_role("option", name="greek").evaluate("""option => {
+      const box = document.querySelector("textarea");
+      const send = WebSocket.prototype.send;
+      WebSocket.prototype.send = function (message) {
+        if (this !== charcnn.socket) return send.call(this, message);
+        WebSocket.prototype.send = send;  // hold this key back, as a slow network would
+      };
+      box.value = "δδδ";
+      box.dispatchEvent(new Event("input", {bubbles: true}));
+      option.click();
+    }""")
+    expect(page.get_by_role("button", name="From its vocabulary")).to_be_visible()
+    assert box.input_value() == "δδδ"
+    assert len(scores_for(page, "δδδ")) == 3
 
 
 def test_text_follows_the_visitor_even_from_the_last_key(page):
