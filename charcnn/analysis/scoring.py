@@ -24,7 +24,7 @@ def score(
     logits, seen = np.empty((len(prepared), classes)), np.empty(len(prepared), dtype=bool)
     budget = BATCH_CHARACTERS * (1 if device.type == "cpu" else 16)
     done = tqdm(total=len(prepared), unit="row", delay=1, leave=False) if progress else None
-    for rows in _like_lengths(np.array([len(text) for text in prepared]), budget):
+    for rows in like_lengths(np.array([len(text) for text in prepared]), budget):
         texts = [prepared[i] for i in rows]
         ids = encoder.units(texts)
         with torch.no_grad():
@@ -37,7 +37,8 @@ def score(
     return logits, seen
 
 
-def _like_lengths(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
+def like_lengths(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
+    """Batches of row numbers that hold about `budget` characters each, padding included."""
     order = np.argsort(-lengths, kind="stable")
     while len(order):
         rows = max(budget // max(lengths[order[0]], 16), 1)

@@ -58,6 +58,10 @@ class Network(nn.Module):
         """The weights that the default recipe trains with Muon. Adam trains the rest."""
         return [module.weight for module in self.modules() if isinstance(module, Conv)]
 
+    def tables(self) -> list[tuple[Tensor, float]]:
+        """Optional: weights with sparse gradients, each with its learning rate for Adagrad."""
+        return []
+
     def quick_start(self) -> None:
         """Optional: rearrange fresh weights so that the default recipe learns sooner."""
 

@@ -85,11 +85,15 @@ def average(network: nn.Module, loss: Tensor) -> float:
         return loss.item()
     for weight in network.parameters():
         if weight.grad is not None and weight.grad.is_sparse:
-            weight.grad = _mean(weight.grad.coalesce()).to(weight.device)
-    return _mean(loss.detach()).item()
+            # Joined and not summed: the optimiser counts each use of a row, as in one process.
+            rows = torch.cat(_from_all(weight.grad._indices()), dim=1)
+            slopes = torch.cat(_from_all(weight.grad._values())) / size()
+            joined = torch.sparse_coo_tensor(rows, slopes, weight.shape, check_invariants=False)
+            weight.grad = joined.to(weight.device)
+    return torch.stack(_from_all(loss.detach())).mean().item()
 
 
-def _mean(tensor: Tensor) -> Tensor:
-    tensor = tensor.cpu()
-    dist.all_reduce(tensor)
-    return tensor / size()
+def _from_all(tensor: Tensor) -> list[Any]:
+    found: list[Any] = [None] * size()
+    dist.all_gather_object(found, tensor.cpu())
+    return found

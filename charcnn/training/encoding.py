@@ -6,7 +6,7 @@ from typing import Any
 
 from charcnn.data.dataset import Dataset
 from charcnn.errors import UserError, choose
-from charcnn.models.presets import preset
+from charcnn.models.presets import full_options, preset
 from charcnn.text import centroids, choice
 from charcnn.text.encoders import Encoder
 from charcnn.text.words import Words
@@ -14,7 +14,7 @@ from charcnn.training.run import Run
 
 USUAL_LENGTH = 1014
 LONGEST = 20_000
-MOST_WEIGHTS = 2**25  # of a linear model, which has one for each id and class
+MOST_WEIGHTS = 2**25  # of an n-gram table, which has one for each id and class
 
 
 def check(run: Run) -> None:
@@ -50,8 +50,9 @@ def start(run: Run, data: Dataset, lower: bool) -> Encoder:
         return choice.alphabet_encoder(length, encoding == "pinyin", bool(run.social))
     social = about.get("social", False) if run.social is None else run.social
     settings: dict[str, Any] = {"length": length, "lower": lower, "social": social} | chosen.encoder
-    if chosen.fitter and "buckets" in settings:
-        settings["buckets"] = min(settings["buckets"], MOST_WEIGHTS // len(data.labels))
+    if "buckets" in settings:
+        wanted = full_options(run.arch, run.options).get("buckets", settings["buckets"])
+        settings["buckets"] = min(wanted, MOST_WEIGHTS // len(data.labels))
     encoder = choice.learnt_encoder(encoding, **settings)
     if chosen.vectors:
         return replace(encoder, vocabulary=centroids.clusters(run.vectors))

@@ -13,8 +13,9 @@ from torch import Tensor
 from charcnn.analysis.scoring import score
 from charcnn.errors import UserError
 from charcnn.models.network import Network
+from charcnn.models.ngram_convnet import NgramConvNet
 from charcnn.text.encoders import Encoder
-from charcnn.training import batches, distributed
+from charcnn.training import batches, distributed, readers
 from charcnn.training.batches import Examples
 from charcnn.training.hardware import DTYPES, Hardware
 from charcnn.training.optimisers import optimisers_for
@@ -57,6 +58,8 @@ class Trainer:
         if recipe.gaussian:
             for weight in network.parameters():
                 torch.nn.init.normal_(weight, std=recipe.gaussian)
+        if isinstance(network, NgramConvNet):
+            readers.count(network, task.encoder, task.train)
         self.network = network.to(hardware.device)
         self.task, self.recipe, self.hardware, self.seed = task, recipe, hardware, seed
         self.optimisers = optimisers_for(network, recipe, DTYPES[hardware.precision])
@@ -95,9 +98,10 @@ class Trainer:
         with self.hardware.autocast():
             logits = self.together.train()(self._ids([examples.texts[i] for i in rows]))
         truth = torch.from_numpy(examples.classes[rows]).to(self.hardware.device)
-        loss = share * F.cross_entropy(
-            logits.float() - self.handicap, truth, label_smoothing=self.recipe.smoothing
-        )
+        # A network may have several readers. Each must get the answer right on its own.
+        each = logits.float().reshape(len(rows), self.task.classes, -1) - self.handicap[:, None]
+        truth = truth[:, None].expand(-1, each.shape[2])
+        loss = share * F.cross_entropy(each, truth, label_smoothing=self.recipe.smoothing)
         self.network.zero_grad()
         loss.backward()
         if not math.isfinite(value := distributed.average(self.network, loss)):
@@ -139,6 +143,8 @@ class Trainer:
 
     def _end_epoch(self) -> None:
         progress, window = self.progress, self.recipe.window
+        if isinstance(self.network, NgramConvNet):
+            readers.blend(self.network, self.task.encoder, self.task.dev, self.handicap)
         with self.hardware.autocast():
             scores = dev_scores(self.network, self.task, self.recipe)
         epoch = len(progress.history) + 1

@@ -15,9 +15,38 @@ def optimisers_for(network: Network, recipe: Recipe, dtype: torch.dtype) -> list
     if recipe.optimiser == "sgd":
         return [torch.optim.SGD(network.parameters(), recipe.rate, 0.9, weight_decay=recipe.decay)]
     matrices = network.matrices() if recipe.optimiser == "muon" else []
-    rest = [p for p in network.parameters() if not any(p is matrix for matrix in matrices)]
-    adam = torch.optim.AdamW(rest, recipe.rate, recipe.betas, weight_decay=recipe.decay, fused=True)
-    return [adam, Muon(matrices, recipe.muon_rate, recipe.decay, dtype)] if matrices else [adam]
+    taken = [*matrices, *(table for table, _ in network.tables())]
+    rest = [p for p in network.parameters() if not any(p is weight for weight in taken)]
+    found: list[Optimizer] = [
+        torch.optim.AdamW(rest, recipe.rate, recipe.betas, weight_decay=recipe.decay, fused=True)
+    ]
+    if matrices:
+        found.append(Muon(matrices, recipe.muon_rate, recipe.decay, dtype))
+    if tables := network.tables():
+        found.append(RowAdagrad([{"params": [table], "lr": rate} for table, rate in tables], {}))
+    return found
+
+
+class RowAdagrad(Optimizer):
+    """Adagrad for a huge table of which a batch touches few rows, with one step size a row.
+
+    PyTorch's own sorts each gradient first and keeps a second table of the same size.
+    """
+
+    @torch.no_grad()
+    def step(self, closure: Any = None) -> Any:
+        for group in self.param_groups:
+            (table,) = group["params"]
+            state = self.state[table]
+            if not state:
+                state["squares"] = table.new_full((len(table),), group.get("eps", 1e-9))
+            if table.grad is None:
+                continue
+            rows, slopes = table.grad._indices()[0], table.grad._values()  # a row may recur
+            squares = torch.linalg.vector_norm(slopes, dim=1).square_() / table.shape[1]
+            sizes = state["squares"].index_add_(0, rows, squares).index_select(0, rows).rsqrt_()
+            steps = slopes.mul_(sizes.mul_(-group["lr"]).unsqueeze(1))
+            table.index_add_(0, rows, steps)
 
 
 class Muon(Optimizer):
@@ -39,6 +68,8 @@ class Muon(Optimizer):
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
             (weight,) = group["params"]
+            if weight.grad is None:
+                continue
             state = self.state[weight]
             if not state:
                 state["momentum"] = torch.zeros_like(weight)

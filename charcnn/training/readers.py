@@ -1,0 +1,63 @@
+"""The two parts of training ngram-convnet that are not gradient descent: counting and blending."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from charcnn.analysis.scoring import like_lengths
+from charcnn.models.ngram_convnet import NgramConvNet
+from charcnn.text.encoders import FIRST, Encoder
+from charcnn.training.batches import Examples
+
+USUAL_BLEND = (0.5, 0.5, 0.3)  # a small dev split cannot move the blend far from this
+
+
+def count(network: NgramConvNet, encoder: Encoder, train: Examples) -> None:
+    """Count in how many texts of each class each n-gram occurs, and start the network from that."""
+    counts = np.zeros(network.votes.shape, dtype=np.float32)
+    for rows, ids in _batches(encoder, train):
+        ids = np.sort(ids.astype(np.int32), axis=1)
+        first = (np.diff(ids, axis=1, prepend=0) > 0) & (ids >= FIRST)
+        cells = (ids.astype(np.int64) * network.classes + train.classes[rows, None])[first]
+        np.add.at(counts.reshape(-1), cells, np.float32(1))
+    by_class = torch.from_numpy(counts)
+    texts = by_class.sum(dim=1)
+    rarity = ((len(train) + 1) / texts.clamp(min=1)).log() * (texts > 0)
+    common = torch.zeros(len(texts), dtype=torch.bool)
+    common[texts.argsort(descending=True, stable=True)[: len(network.vectors) - 1]] = True
+    # Naive Bayes, as if every class had the same amount of text.
+    totals = by_class.sum(dim=0).clamp(min=1)
+    votes = by_class.mul_(totals.mean() / totals).add_(0.5).log_()
+    votes -= votes.mean(dim=1, keepdim=True)
+    network.start_from(rarity[:, None], common & (texts > 1), votes)
+
+
+def blend(network: NgramConvNet, encoder: Encoder, dev: Examples, handicap: Tensor) -> None:
+    """Weigh the readers so that the dev split's true classes are likeliest."""
+    each = torch.empty(len(dev), network.classes, len(USUAL_BLEND))
+    for rows, ids in _batches(encoder, dev):
+        with torch.no_grad():
+            each[rows] = network.eval().each_reader(torch.from_numpy(ids).to(handicap.device)).cpu()
+    truth, shift = torch.from_numpy(dev.classes), torch.zeros(3, requires_grad=True)
+    optimiser = torch.optim.LBFGS([shift], max_iter=30, line_search_fn="strong_wolfe")
+
+    def weights() -> Tensor:
+        return torch.tensor(USUAL_BLEND) * shift.exp()
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        total = F.cross_entropy(each @ weights() - handicap.cpu(), truth, reduction="sum")
+        total = total + shift @ shift
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    network.blend.copy_(weights().detach())
+
+
+def _batches(encoder: Encoder, examples: Examples) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for rows in like_lengths(examples.lengths(), 16_000):
+        yield rows, encoder.units([examples.texts[i] for i in rows])
