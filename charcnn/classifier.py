@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -78,8 +78,8 @@ class Classifier:
         length = len(self.encoder.prepare(text))
         warmth = calibration.temperature(self.card["calibration"], [length]).item()
         question = saliency.Question(chosen, [i for i in rivals if i != chosen], warmth)
-        ids = located.ids if prediction else np.zeros_like(located.ids)  # nothing seen, no scores
-        found = saliency.attribute(self.network, ids, question, method)
+        read = located if prediction else replace(located, ids=located.ids * 0)  # nothing to score
+        found = saliency.attribute(self.network, read, question, method)
         return Explanation(
             text=text,
             label=target if prediction else None,

@@ -4,19 +4,19 @@ Captum only ever gets a plain function of a float tensor, so it puts no hooks on
 other threads are using. The baseline is all zeros: the same text with every character blanked.
 """
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from charcnn.analysis.integration import Head, integrate
 from charcnn.errors import choose
 from charcnn.models.network import Network
-from charcnn.text.encoders import FIRST
+from charcnn.text.encoders import FIRST, Located
 
-TOLERANCE = 0.02  # integrated gradients stops once its completeness error is below this
-STEPS = (16, 32, 64, 128, 256)
+MOST_PROBES = 1024  # in a longer text, occlusion blanks a few characters at a time
 BATCH_IDS = 8192  # how many ids Captum may put through the network at once
 
 
@@ -40,12 +40,9 @@ class Attribution:
     steps: int | None = None
 
 
-Head = Callable[[Tensor], Tensor]  # the stem's output to the answer, for each row of a batch
-
-
-def attribute(network: Network, ids: np.ndarray, question: Question, method: str) -> Attribution:
+def attribute(network: Network, located: Located, question: Question, method: str) -> Attribution:
     """Score the ids of one text."""
-    explain = choose("saliency method", method, _METHODS)
+    ids, explain = located.ids, choose("saliency method", method, _METHODS)
     if not (ids >= FIRST).any():
         return Attribution(np.zeros(len(ids)), 0.0 if explain is _integrated_gradients else None)
     x = network.embed(torch.from_numpy(ids.copy())[None]).detach()  # (1, length, width)
@@ -55,47 +52,40 @@ def attribute(network: Network, ids: np.ndarray, question: Question, method: str
         return question.answer(network.head(stemmed, mask.expand(len(stemmed), -1)))
 
     with torch.enable_grad():
-        return explain(network, head, x.requires_grad_())
+        return explain(network, head, x.requires_grad_(), located)
 
 
-def _integrated_gradients(network: Network, head: Head, x: Tensor) -> Attribution:
-    from captum.attr import IntegratedGradients
-
+def _integrated_gradients(network: Network, head: Head, x: Tensor, _: Located) -> Attribution:
     stemmed = network.stem(x)
-    end = stemmed.detach()
-    full, blank = head(torch.cat([end, torch.zeros_like(end)])).tolist()
-    captum = IntegratedGradients(head, multiply_by_inputs=False)
-    for steps in STEPS:
-        slope = captum.attribute(end, n_steps=steps, internal_batch_size=_batch(x)).float()
-        error = abs((slope * end).sum().item() - (full - blank)) / max(abs(full - blank), 1e-6)
-        if error < TOLERANCE:
-            break
+    slope, error, steps = integrate(head, stemmed.detach(), _batch(x))
     # The stem's own gradient is the same all along the path, so one pass back through it will do.
     (gradient,) = torch.autograd.grad(stemmed, x, slope)
     return Attribution(_per_id(gradient * x), error, steps)
 
 
-def _input_x_gradient(network: Network, head: Head, x: Tensor) -> Attribution:
+def _input_x_gradient(network: Network, head: Head, x: Tensor, _: Located) -> Attribution:
     from captum.attr import InputXGradient
 
     return Attribution(_per_id(InputXGradient(lambda x: head(network.stem(x))).attribute(x)))
 
 
-def _occlusion(network: Network, head: Head, x: Tensor) -> Attribution:
+def _occlusion(network: Network, head: Head, x: Tensor, located: Located) -> Attribution:
+    """Blank together the ids that start at one typed character, such as its bytes or its Pinyin."""
     from captum.attr import Occlusion
 
-    known = x.detach()[0].ne(0).any(dim=1)  # blanking a blank changes nothing, so skip those
+    known = located.ids >= FIRST  # blanking a blank changes nothing, so skip those
+    starts, group = np.unique(located.spans[known, 0], return_inverse=True)
+    group //= math.ceil(len(starts) / MOST_PROBES)
+    group_of_id = torch.zeros(len(known), dtype=torch.long)
+    group_of_id[known] = torch.from_numpy(group)
 
     def with_only(shown: Tensor) -> Tensor:
-        keep = torch.zeros(len(shown), len(known))
-        keep[:, known] = shown
-        return head(network.stem(x * keep.unsqueeze(2)))
+        return head(network.stem(x.detach() * shown[:, group_of_id, None]))
 
+    shown = torch.ones(1, group.max() + 1)
+    drops = Occlusion(with_only).attribute(shown, (1,), perturbations_per_eval=_batch(x))
     scores = np.zeros(len(known))
-    if known.any():
-        shown = torch.ones(1, int(known.sum()))
-        drops = Occlusion(with_only).attribute(shown, (1,), perturbations_per_eval=_batch(x))
-        scores[known.numpy()] = drops[0].numpy()
+    scores[known] = (drops[0].numpy() / np.bincount(group))[group]
     return Attribution(scores)
 
 

@@ -38,7 +38,7 @@ class NgramConvNet(Network):
         embedding: int = limited(32, most=256)
         filters: int = limited(64, most=1024)
         convolution: bool = True
-        dropout: float = 0.5  # of n-grams
+        dropout: float = 0.65  # of n-grams
 
     def __init__(self, options: Options, encoder: Ngrams, classes: int) -> None:
         super().__init__()
@@ -89,7 +89,7 @@ class NgramConvNet(Network):
         return torch.cat([each, _bags(self.counted, ids, amounts).unsqueeze(2)], dim=2)
 
     def tables(self) -> list[tuple[Tensor, float]]:
-        return [(self.votes, 0.3), (self.vectors, 0.03)]
+        return [(self.votes, 0.12), (self.vectors, 0.03)]
 
     @torch.no_grad()
     def start_from(self, rarity: Tensor, common: Tensor, counted: Tensor) -> None:

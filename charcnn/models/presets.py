@@ -60,7 +60,7 @@ PRESETS = {
     "ngram-convnet": Preset(
         "N-gram ConvNet",
         "ngram_convnet:NgramConvNet",
-        recipe={"epochs": 3, "batch": 64, "min_steps": 600, "rate": 2e-3, "smoothing": 0},
+        recipe={"epochs": 4, "batch": 64, "min_steps": 500, "rate": 2e-3, "smoothing": 0},
         encodings=("characters", "bytes", "pinyin"),
         encoder={"kind": "ngrams", "buckets": 2**20},
         length=4000,
@@ -117,7 +117,7 @@ PRESETS = {
         encoder={"kind": "ngrams", "orders": (1, 2, 3, 4, 5, 6), "buckets": 780_000},
     ),
 }
-DEFAULT = "small"
+DEFAULT = "ngram-convnet"
 
 
 def limited(default: Any, **limit: Any) -> Any:

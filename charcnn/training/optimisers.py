@@ -39,7 +39,7 @@ class RowAdagrad(Optimizer):
             (table,) = group["params"]
             state = self.state[table]
             if not state:
-                state["squares"] = table.new_full((len(table),), group.get("eps", 1e-9))
+                state["squares"] = table.new_full((len(table),), 1e-9)
             if table.grad is None:
                 continue
             rows, slopes = table.grad._indices()[0], table.grad._values()  # a row may recur
