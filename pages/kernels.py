@@ -13,7 +13,7 @@ from charcnn.ui.study import study
 from charcnn.ui.textbox import text_box
 
 WITH_KERNELS = ("small", "large", "cnn-a", "cnn-b", "bytenet", "ngram-convnet")
-FOUND, NAMED = 24, 96  # how many kernels a search shows, and a wall of names
+FOUND, NAMED = 24, 64  # how many kernels a search shows, and a wall of names
 
 st.title("What a kernel looks for")
 about = st.empty()
@@ -71,7 +71,7 @@ with left:
     if letters:
         st.caption(f"{(peaks > 0).sum()} of {len(names)} respond above zero; strongest first.")
     elif not layer and len(names) > NAMED:
-        st.caption(f"The first {NAMED} of {len(names)}. Darker ones respond more to your text.")
+        st.caption(f"The first {NAMED} of {len(names)}. Bluer ones respond more to your text.")
 with right:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.header(f"Kernel {kernel}", anchor=False)

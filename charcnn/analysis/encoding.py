@@ -25,7 +25,7 @@ class Columns:
     @property
     def blank(self) -> np.ndarray:
         """For each column, whether it is all zeros."""
-        return (self.ids < FIRST).all(axis=1)
+        return self.ids.max(axis=1) < FIRST
 
 
 def ids_per_position(encoder: Encoder) -> int:

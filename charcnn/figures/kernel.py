@@ -39,7 +39,8 @@ def heat_map(layer: FirstLayer, kernel: int) -> go.Figure:
         hovertemplate="%{text} at position %{y}: %{z:+.3f}<extra></extra>",
     )
     figure = go.Figure(cells, {"height": 60 + 20 * len(weights), "margin": {"t": 8}})
-    figure.update_xaxes(_FIXED | _ticks(names), side="top")
+    upright = all(len(symbol) == 1 for symbol in layer.symbols)
+    figure.update_xaxes(_FIXED | _ticks(names), side="top", tickangle=0 if upright else -90)
     return figure.update_yaxes(_FIXED, autorange="reversed", dtick=1, title="Position")
 
 
@@ -62,7 +63,10 @@ def logo(layer: FirstLayer, kernel: int, common: np.ndarray) -> go.Figure:
         marker_color="rgba(138,144,156,0.06)",
     )
     layout = {"images": [_glyph(*glyph) for glyph in glyphs], "height": 230, "margin": {"t": 4}}
-    figure = go.Figure(bars, layout).update_xaxes(_FIXED, dtick=1)
+    spare = max(7 - len(weights), 0) / 2  # so that a narrow kernel's letters keep their shape
+    xaxis = {"range": [0.5 - spare, len(weights) + 0.5 + spare]}
+    xaxis["tickvals"] = list(range(1, len(weights) + 1))
+    figure = go.Figure(bars, layout).update_xaxes(_FIXED | xaxis)
     return figure.update_yaxes(_FIXED, zeroline=True, zerolinecolor=theme.GREY, title="Weight")
 
 
@@ -135,7 +139,7 @@ def votes(strongest: Votes, labels: list[str]) -> go.Figure:
         traces += [bars.update(name=""), words.update(textfont_family=MONOSPACE)]
     figure = go.Figure(traces, {"height": 380, "showlegend": False, "barmode": "overlay"})
     titles = [f"<b>{theme.plain(label[:24])}</b>" for label in labels]
-    ticks = {"tickvals": np.arange(len(labels)) + 0.3, "ticktext": titles, "side": "top"}
+    ticks = {"tickvals": np.arange(len(labels)) + 0.4, "ticktext": titles, "side": "top"}
     figure.update_xaxes(_FIXED | ticks, range=[0, len(labels)])
     return figure.update_yaxes(_FIXED, visible=False, autorange="reversed")
 

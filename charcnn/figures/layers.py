@@ -28,7 +28,7 @@ def flow(
         traces += [_band(stage, left, right, top, height), _frames(stage, i, edges, top, height)]
         if i == chosen[0]:
             start, end = stage.spans[chosen[1]]
-            shapes = _cone(start, end, *edges[chosen[1] : chosen[1] + 2], top, height)
+            shapes = _cone(start, end, edges[chosen[1]], edges[chosen[1] + 1], top, height)
         top += height
     if len(labels) <= 8:
         for i, name in enumerate(labels):

@@ -52,7 +52,7 @@ def named_wall(
     names: Sequence[str], values: np.ndarray, order: np.ndarray, chosen: int | None = None
 ) -> go.Figure:
     """For kernels that have no weights on single characters: each tile holds a name."""
-    columns = min(math.ceil(math.sqrt(len(order)) / 2), 6)
+    columns = min(math.ceil(math.sqrt(len(order)) / 2), 4)
     row, column = np.divmod(np.arange(len(order)), columns)
     shades = values[order].clip(min=0) / max(values.max(), 1e-9)
     tiles = _tiles(order, chosen, names).update(
@@ -60,14 +60,13 @@ def named_wall(
         x=np.full(len(order), 0.96),
         y=row,
         width=0.88,
-        text=[theme.plain(names[i]) for i in order],
-        textposition="inside",
-        insidetextanchor="middle",
-        textangle=0,
-        textfont_family=MONOSPACE,
         marker_color=[f"rgba(47,125,225,{0.06 + 0.4 * shade:.2f})" for shade in shades],
     )
-    figure = _frame(go.Figure(tiles), max(24 * (row[-1] + 1), 240))
+    text = [theme.plain(names[i]) for i in order]
+    words = go.Scatter(x=column + 0.48, y=row, text=text, mode="text", hoverinfo="skip")
+    words.update(textfont_family=MONOSPACE)
+    figure = _frame(go.Figure([tiles, words]), max(28 * (row[-1] + 1), 120))
+    figure.update_xaxes(range=[-0.02, columns])
     return figure.update_yaxes(range=[row[-1] + 0.6, -0.6])
 
 

@@ -58,7 +58,7 @@ def dots(cell: str) -> list[int]:
 def _own(character: str) -> str:
     if character.isspace():
         return "\N{BRAILLE PATTERN BLANK}"
-    letter, *accents = unicodedata.normalize("NFD", character.lower())
+    letter, *accents = list(unicodedata.normalize("NFD", character.lower()))
     if letter in LETTERS and all(accent in ACCENTS for accent in accents):
         return "".join("⠘" + ACCENTS[accent] for accent in accents) + LETTERS[letter]
     return DIGITS.get(character) or MARKS.get(character, "")

@@ -27,7 +27,9 @@ def encoding_view(encoder: Encoder, text: str) -> None:
 
 def _facts(encoder: Encoder, text: str, found: encoding.Columns) -> str:
     rows = encoder.size - FIRST
-    facts = [f"**{rows:,} rows × {found.total:,} columns**, of {encoder.length:,} at most."]
+    facts = [f"**{rows:,} rows × {found.total:,} columns.**"]
+    if (each := found.ids.shape[1]) > 1:
+        facts.append(f"Each column marks the {each} n-grams that start there, in hashed rows.")
     if len(found.rows) < rows:
         facts.append("Only the rows in use are drawn.")
     if found.total > len(found.ids):
@@ -39,4 +41,6 @@ def _facts(encoder: Encoder, text: str, found: encoding.Columns) -> str:
     if cut := len(text) - (found.kept[1] - found.kept[0]):
         end = "start" if encoder.backward else "end"
         facts.append(f"**Cut: {cut:,}** of the characters, at the {end}, are never read.")
+    else:
+        facts.append(f"Nothing is cut: the limit is {encoder.length:,}.")
     return "  \n".join(facts)

@@ -28,7 +28,7 @@ def looks_for(model: Classifier, kernel: int) -> None:
         show(logo, f"kernel-{kernel}-logo", key="logo")
     st.html(figures.matches(found.favourites.top(kernel, 8 if found.layer else 16)))
     logo_key = "Tall blue letters excite it, and orange ones damp it. " if found.layer else ""
-    st.caption(f"{logo_key}The n-grams excite it most among {found.source}.")
+    st.caption(f"{logo_key}These n-grams excite it most among {found.source}.")
 
 
 def along_text(model: Classifier, kernel: int, text: str) -> None:

@@ -1,14 +1,20 @@
 """Kernels, layers and encodings, held to what the networks really compute."""
 
+from collections import Counter
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from streamlit.testing.v1 import AppTest
 from torch import nn
 
+from charcnn import paths
 from charcnn.analysis import encoding, first_layer, kernels, layers, votes
 from charcnn.classifier import Classifier
+from charcnn.errors import UserError
 from charcnn.figures import encoding as encoding_figures
 from charcnn.figures import kernel as kernel_figures
 from charcnn.figures import layers as layer_figures
@@ -19,6 +25,8 @@ from charcnn.text.encoders import ALPHABET, FIRST, Encoder, paper_encoder
 from charcnn.text.ngrams import Ngrams
 from charcnn.text.utf8 import Bytes
 from charcnn.text.words import Words
+from charcnn.ui import access
+from charcnn.ui.visitor import Visitor
 
 TEXT = "the price of oil rose by 3% as the cup final began"
 MARKUP = "<!-- <b>x</b> & $a$ *b* :red[c]"
@@ -60,7 +68,8 @@ def make(arch):
     torch.manual_seed(0)
     options, encoder = NETWORKS.get(arch, ({}, CHARACTERS))
     network = Homework() if arch == "homework" else presets.build(arch, options, encoder, 3)
-    return Classifier(encoder, network.freeze(), {"name": arch, "labels": ["a", "b", MARKUP]})
+    card = {"name": arch, "arch": arch, "labels": ["a", "b", MARKUP], "data": {}}
+    return Classifier(encoder, network.freeze(), card)
 
 
 def ids_of(model, text):
@@ -227,3 +236,63 @@ def test_markup_stays_text():
     assert all("&lt;" in piece and "<!--" not in piece and "<b>x" not in piece for piece in html)
     ticks = kernel_figures.classes(model.labels, np.arange(3.0)).layout.yaxis.ticktext
     assert ticks[-1].startswith("&lt;!-- &lt;b&gt;x")
+
+
+@pytest.fixture
+def visit(monkeypatch):
+    """Draw a page for a visitor, on a computer with this model and a Small ConvNet."""
+
+    def rows(visitor, model, split):
+        if not visitor.teacher:
+            raise UserError("Only the teacher can see the rows.")
+        return SimpleNamespace(texts=["a secret row", "another secret"])
+
+    def visit(page, model, teacher=True, text=TEXT):
+        models = {"small": make("small"), model.name: model}
+        monkeypatch.setattr(access, "folders", lambda me: models)
+        monkeypatch.setattr(access, "load", lambda me, name: models[name])
+        monkeypatch.setattr(access, "models", lambda me: ({n: models[n].card for n in models}, []))
+        monkeypatch.setattr(access, "rows", rows)
+        app = AppTest.from_file(str(paths.APP_ROOT / "pages" / f"{page}.py"), default_timeout=60)
+        app.session_state.visitor = Visitor(
+            model=model.name, text=text, revision=1, teacher=teacher
+        )
+        assert not app.run().exception
+        return app
+
+    return visit
+
+
+def words_on(app):
+    return " ".join(element.value for element in [*app.caption, *app.markdown])
+
+
+@pytest.mark.parametrize("arch", ["cnn-b", "gru", "bag-of-words", "ngram-convnet", "homework"])
+@pytest.mark.parametrize("page", ["encoding", "kernels", "layers"])
+def test_every_page_shows_every_kind_of_model_or_offers_another(visit, page, arch):
+    app = visit(page, make(arch))
+    if page == "kernels" and arch not in CONVOLUTIONAL:
+        app = app.button[0].click().run()
+        assert app.session_state.visitor.model == "small"
+    assert app.get("plotly_chart")
+
+
+@pytest.mark.parametrize("text", ["", "  ", "🙂" * 100_000], ids=["empty", "spaces", "long"])
+@pytest.mark.parametrize("page", ["encoding", "kernels", "layers"])
+def test_every_page_takes_odd_texts(visit, page, text):
+    assert visit(page, make("small"), text=text).get("plotly_chart")
+
+
+def test_rows_found_for_the_teacher_are_not_shown_to_a_student(visit):
+    model = make("cnn-a")
+    assert "2 of its test rows" in words_on(visit("kernels", model))
+    student = visit("kernels", model, teacher=False)
+    assert "made-up sentences" in words_on(student)
+    assert not any("secret" in html.proto.body for html in student.get("html"))
+
+
+def test_the_remark_uses_the_cards_counts_if_it_has_any(visit):
+    model = make("small")
+    assert "no character counts" in words_on(visit("kernels", model))
+    model.card["character_counts"] = Counter(TEXT)
+    assert "no clear difference" in words_on(visit("kernels", model))  # its weights are random
