@@ -57,7 +57,10 @@ def measure(browser: Browser, script: Path, keys: int, *options: str) -> list[fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keys", type=int, default=10, choices=range(1, 21), metavar="1..20")
-    keys = parser.parse_args().keys
+    compare(parser.parse_args().keys)
+
+
+def compare(keys: int) -> None:
     with chromium() as browser:
         plain = measure(browser, Path(__file__).resolve().with_name("plain_app.py"), keys, *PRIVATE)
         ours = measure(browser, paths.APP_ROOT / "app.py", keys)

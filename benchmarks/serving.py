@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,15 +24,18 @@ class App:
     log: Path
 
 
+def serve(script: Path, folder: Path, *options: str) -> AbstractContextManager[App]:
+    return serve_command([sys.executable, "-m", "streamlit", "run", str(script), *options], folder)
+
+
 @contextmanager
-def serve(script: Path, folder: Path, *options: str) -> Iterator[App]:
+def serve_command(command: list[str], folder: Path) -> Iterator[App]:
     """Run an app on a free port, working in `folder` and with none of the user's data."""
     with socket.socket() as probe:
         probe.bind((LOOPBACK, 0))
         port = probe.getsockname()[1]
     app = App(f"http://{LOOPBACK}:{port}", folder / "home", folder / "log.txt")
-    command = [sys.executable, "-m", "streamlit", "run", str(script), *options]
-    command += ["--server.port", str(port), "--server.headless", "true"]
+    command = [*command, "--server.port", str(port), "--server.headless", "true"]
     environment = os.environ | {"CHARCNN_HOME": str(app.home), "HF_HUB_OFFLINE": "1"}
     environment.pop("CHARCNN_DATA", None)
     with app.log.open("wb") as log:

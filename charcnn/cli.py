@@ -10,7 +10,17 @@ from typing import NoReturn
 
 from charcnn.errors import UserError
 
-COMMANDS = ("app", "models", "predict", "explain", "train", "search", "evaluate", "data")
+COMMANDS = (
+    "app",
+    "models",
+    "predict",
+    "explain",
+    "train",
+    "search",
+    "evaluate",
+    "data",
+    "reproduce",
+)
 
 
 class Parser(argparse.ArgumentParser):

@@ -52,7 +52,8 @@ def published(data: str | None = None) -> list[Published]:
 
 def recorded() -> dict[str, Card]:
     """By name, the cards of models whose weights are not kept. Each has its stored "bytes"."""
-    found = (_read(path, path.stat().st_mtime_ns) for path in sorted(RECORDED.glob("*.json")))
+    files = [*sorted(RECORDED.glob("*.json")), *sorted(paths.home().glob("results/*.json"))]
+    found = (_read(path, path.stat().st_mtime_ns) for path in files)  # the user's own come last
     return {card["name"]: card for card in found}
 
 

@@ -1,0 +1,85 @@
+"""The runs behind the bundled models and the papers' tables."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from charcnn.training.run import Run
+
+OURS = "ngram-convnet"
+BASELINES = ("char-ngrams", "bag-of-words", "bag-of-centroids")
+SECOND_PAPER = ("cnn-a", "cnn-b", "bytenet", "gru", "lstm")
+EVERY = (OURS, *BASELINES, *SECOND_PAPER, "small")
+MAIN_SETS = ("sst2", "semeval2017", "ag-news", "lid-tatoeba")
+OTHER_SETS = ("dbpedia", "amazon", "yahoo-titles", "chinese-headlines", "yelp", "lid-ntrex")
+FIRST_PAPER_SETS = ("ag-news", "dbpedia", "amazon", "amazon-polarity", "yahoo-titles")
+LARGER_SETS = ("semeval2017", "ag-news", "lid-tatoeba", "yahoo-titles", "lid-ntrex")
+
+
+def _run(data: str, arch: str, variant: str = "", **settings: Any) -> Run:
+    if arch in SECOND_PAPER and data in LARGER_SETS and "recipe" not in settings:
+        settings = {"epochs": 6 if arch.startswith("cnn") else 3} | settings
+    if arch in SECOND_PAPER and data.startswith("lid") and "encoding" not in settings:
+        settings = {"options": {"embedding": 512}} | settings  # as in the paper's section 3.4
+    name = "-".join(filter(None, [data, arch, variant]))
+    return Run(data, name=name, arch=arch, **settings)
+
+
+def _table(buckets: int, vectors: int) -> dict[str, Any]:
+    """A smaller ngram-convnet than the default, so that all bundled models fit in 45 MB."""
+    return {"arch": OURS, "options": {"buckets": buckets, "vectors": vectors}}
+
+
+BUNDLED = [
+    replace(run, int8=True)
+    for run in [
+        _run("ag-news", "small", epochs=22),
+        *(_run("ag-news", arch) for arch in ("cnn-b", "gru", "bag-of-words", "char-ngrams")),
+        Run("ag-news", name=f"ag-news-{OURS}", **_table(500_000, 40_000)),
+        Run("sentiment", name="sentiment", **_table(500_000, 60_000)),
+        Run("languages", name="languages", **_table(130_000, 16_000)),
+        Run("dbpedia", name="dbpedia", **_table(180_000, 20_000)),
+        Run("chinese-headlines", name="chinese-news", encoding="pinyin", **_table(180_000, 20_000)),
+        Run("cldr", name="cldr", arch="cnn-a"),
+    ]
+]
+
+
+def _grid(
+    sets: tuple[str, ...], archs: tuple[str, ...], variant: str = "", **settings: Any
+) -> Iterator[Run]:
+    for data in sets:
+        for arch in archs:
+            # The word vectors are English.
+            if arch != "bag-of-centroids" or not data.startswith(("lid", "chinese")):
+                yield _run(data, arch, variant, **settings)
+
+
+def _unbundled(*grids: Iterator[Run]) -> list[Run]:
+    """A bundled model's card already fills its cell."""
+    taken = {run.name for run in BUNDLED}
+    return [run for grid in grids for run in grid if run.name not in taken]
+
+
+ALL_SETS = MAIN_SETS + OTHER_SETS
+STAGES = {
+    OURS: _unbundled(
+        _grid(ALL_SETS, (OURS,), "default"),
+        _grid(ALL_SETS, (OURS,), "no-convolution", options={"convolution": False}),
+    ),
+    "architectures": _unbundled(
+        _grid(MAIN_SETS, EVERY[1:]),
+        _grid(("lid-tatoeba",), ("char-ngrams", *SECOND_PAPER), "bytes", encoding="bytes"),
+    ),
+    "thesaurus": _unbundled(
+        _grid(("sst2", *FIRST_PAPER_SETS), ("small",), "thesaurus", thesaurus="auto")
+    ),
+    "other-sets": _unbundled(_grid((*OTHER_SETS, "amazon-polarity"), EVERY[1:])),
+    "paper-recipes": _unbundled(
+        _grid(MAIN_SETS, ("char-ngrams", *SECOND_PAPER, "small"), "paper", recipe="paper")
+    ),
+    "large": _unbundled(
+        _grid(FIRST_PAPER_SETS, ("large",)),
+        _grid(FIRST_PAPER_SETS, ("large",), "thesaurus", thesaurus="auto"),
+    ),
+}
