@@ -4,7 +4,9 @@ export default function ({ parentElement, setTriggerValue }) {
   if (!frame) {
     frame = Object.assign(document.createElement("iframe"), { src: "/trainer/", title: "Trainer" });
     frame.style.cssText = "display:block; width:100%; height:70vh; border:0";
-    parentElement.append(frame);
+    const waiting = Object.assign(document.createElement("p"), { textContent: "Loading…" });
+    frame.onload = () => waiting.remove();
+    parentElement.append(waiting, frame);
   }
 
   function follow() {

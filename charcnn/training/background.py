@@ -80,8 +80,9 @@ def estimate(described: str) -> subprocess.Popen[bytes]:
 
 def spawn(*words: str, stdout: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
     # OpenMP's threads spin while they wait, so one too many slows the app twentyfold.
-    usable = getattr(psutil.Process(), "cpu_affinity", list)() or range(os.cpu_count() or 1)
-    spare = max(min(len(usable) - 1, psutil.cpu_count(logical=False) or 1), 1)
+    me = psutil.Process()
+    usable = len(me.cpu_affinity()) if hasattr(me, "cpu_affinity") else os.cpu_count() or 1
+    spare = max(min(usable - 1, psutil.cpu_count(logical=False) or 1), 1)
     here = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]  # if not installed
     environment = {"OMP_NUM_THREADS": str(spare)} | dict(os.environ)
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, here))

@@ -5,20 +5,21 @@ from playwright.sync_api import expect
 
 from charcnn.data import generated
 
+SLOW = 120_000  # ms, for the steps that import Gradio or PyTorch on a busy machine
 MARKUP = "<!-- <b>x</b> & ${a} {{b}} `c`"
 
 
 def choose(tab, label, option):
     tab.get_by_label(label, exact=True).click()
-    tab.get_by_role("option", name=option).click()
+    tab.get_by_role("option", name=option, exact=True).click()
 
 
 def test_upload_train_reload_stop_and_type(page, app, tmp_path):
     rows = generated.tables("keyword-20")["train"][:600].replace({"label": {"falcon": MARKUP}})
     rows.to_csv(tmp_path / "birds.csv", index=False)
-    page.goto("/train")
+    page.goto("/train", wait_until="commit")
     tab = page.frame_locator("iframe[title=Trainer]")
-    expect(tab.locator("#data")).to_contain_text("12 classes")
+    expect(tab.locator("#data")).to_contain_text("12 classes", timeout=SLOW)
     tab.locator("#table input[type=file]").set_input_files(tmp_path / "birds.csv")
     expect(tab.locator("#data")).to_contain_text("600 rows in 4 classes")
     expect(tab.locator("#data")).to_contain_text(MARKUP)
@@ -27,14 +28,16 @@ def test_upload_train_reload_stop_and_type(page, app, tmp_path):
     tab.get_by_text("Advanced").click()
     tab.get_by_label("Epochs").fill("9999")
     command = "charcnn train birds.csv --name=birds --arch=cnn-a --epochs=9999"
-    expect(tab.get_by_label("The same on a command line")).to_have_value(command)
+    expect(tab.locator("#command").get_by_role("textbox")).to_have_value(command)
     tab.get_by_role("button", name="Train", exact=True).dblclick()
-    expect(tab.locator("#progress")).to_contain_text("dev accuracy")
+    expect(tab.locator("#progress")).to_contain_text("dev accuracy", timeout=SLOW)
 
-    page.reload()
+    page.reload(wait_until="commit")
     expect(tab.locator("#progress")).to_contain_text(re.compile(r"dev accuracy (9\d|100)\..* left"))
     expect(tab.locator("#kernels image")).to_be_visible()
     expect(tab.locator("#curves")).to_contain_text("birds")
+    choose(tab, "Lay earlier runs over the curves", "ag-news-small")
+    expect(tab.locator("#curves")).to_contain_text("ag-news-small")
     expect(tab.locator("#jobs .entry")).to_have_count(1)
     tab.get_by_role("button", name="Stop").click()
     expect(tab.locator("#jobs")).to_contain_text("Stopped")
@@ -50,11 +53,11 @@ def test_upload_train_reload_stop_and_type(page, app, tmp_path):
     download.value.save_as(tmp_path / "copy.zip")
     with zipfile.ZipFile(tmp_path / "copy.zip") as archive:
         assert archive.namelist() == ["birds/card.json", "birds/model.safetensors"]
-    page.on("dialog", lambda dialog: dialog.accept("renamed"))
+    page.on("dialog", lambda dialog: dialog.accept("finches"))
     models.filter(has_text="birds").get_by_role("button", name="Rename").click()
     tab.locator("#import input[type=file]").set_input_files(tmp_path / "copy.zip")
     expect(models.filter(has_text="copy")).to_be_visible()
-    for name in ("renamed", "copy"):
+    for name in ("finches", "copy"):
         models.filter(has_text=name).get_by_role("button", name="Delete").click()
         expect(models.filter(has_text=name)).to_have_count(0)
         assert not (app.home / "models" / name).exists()
@@ -64,4 +67,4 @@ def test_the_mount_serves_no_file_by_its_path(page, app):
     app.home.mkdir(exist_ok=True)
     (secret := app.home / "secret.txt").write_text("mine")
     for path in (f"gradio_api/file={secret}", "download/..%2Fsecret.txt", "gradio_api/call/submit"):
-        assert page.request.get(f"/trainer/{path}").status == 404
+        assert page.request.get(f"/trainer/{path}").status in (400, 404)

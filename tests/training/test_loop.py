@@ -5,7 +5,6 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from charcnn.models.presets import DEFAULT
 from charcnn.training import runner
 from charcnn.training.loop import best_epoch
 from charcnn.training.recipes import recipe_for
@@ -63,13 +62,15 @@ def test_the_best_epoch_is_stored_not_the_last(tiny, monkeypatch):
 
 
 def test_a_rare_class_is_not_given_up_on(tiny):
+    # Every rare row is marked, but so are twice as many common ones: plain accuracy says give up.
     rng = np.random.default_rng(0)
-    noise = ["".join(rng.choice(list("abcdefgh"), 14)) for _ in range(1400)]
-    labels = ["rare" if i % 35 == 0 else "common" for i in range(1400)]
-    texts = [t + " zq" * (label == "rare") for t, label in zip(noise, labels, strict=True)]
+    noise = ["".join(rng.choice(list("abcdefgh"), 10)) for _ in range(2000)]
+    texts = [text + " zq" * (i % 40 < 3) for i, text in enumerate(noise)]
+    labels = ["common" if i % 40 else "rare" for i in range(2000)]
     rows = pd.DataFrame({"text": texts, "label": labels})
-    model = runner.carry_out(tiny(epochs=3), {"data": rows[:1000], "test": rows[1000:]}, False)
-    assert model.card["metrics"]["test"]["per_class"]["rare"]["recall"] > 0.8
+    model = runner.carry_out(tiny(epochs=5), {"data": rows[:1600], "test": rows[1600:]}, False)
+    scores = model.card["metrics"]["test"]["per_class"]
+    assert scores["rare"]["recall"] > 0.8 and scores["common"]["recall"] > 0.9
 
 
 def test_the_test_split_steers_nothing(tiny, keyword_rows, same_weights):
@@ -83,7 +84,7 @@ def test_the_test_split_steers_nothing(tiny, keyword_rows, same_weights):
     assert first.card["metrics"]["test"] != second.card["metrics"]["test"]
 
 
-@pytest.mark.parametrize("arch", sorted({DEFAULT, "small", "gru"}))
+@pytest.mark.parametrize("arch", ["ngram-convnet", "small", "gru"])
 @pytest.mark.parametrize("device", ["cuda", "mps"])
 def test_a_gpu_trains_a_model_that_a_cpu_serves(tiny, device, arch):
     if not getattr(torch, device).is_available():

@@ -9,7 +9,6 @@ import torch
 import charcnn
 from charcnn import cards, cli
 from charcnn.errors import UserError
-from charcnn.models.presets import DEFAULT
 from charcnn.training import checkpoints, finishing, jobs, runner
 from charcnn.training.loop import Trainer
 
@@ -41,7 +40,13 @@ def break_off(monkeypatch):
 
 @pytest.mark.parametrize(
     ("changes", "step"),
-    [({}, 2), ({}, 27), (CONVNET, 12), (CONVNET, 37), ({"arch": DEFAULT, "options": {}}, 27)],
+    [
+        ({}, 2),
+        ({}, 27),
+        (CONVNET, 12),
+        (CONVNET, 37),
+        ({"arch": "ngram-convnet", "options": {}}, 27),
+    ],
 )
 def test_a_resumed_run_ends_like_an_unbroken_one(tiny, break_off, same_weights, changes, step):
     whole = runner.carry_out(tiny(**changes), progress=False)

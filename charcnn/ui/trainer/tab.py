@@ -24,7 +24,9 @@ def build() -> gr.Blocks:
                 estimate = look.panel("estimate")
                 train = gr.Button("Train", variant="primary")
                 notice = look.panel("notice")
-                command = gr.Textbox(label="The same on a command line", buttons=["copy"])
+                command = gr.Textbox(
+                    label="The same on a command line", buttons=["copy"], elem_id="command"
+                )
             with gr.Column(scale=3, min_width=300):
                 live = Live()
                 gr.HTML("<h2>The data</h2>")
@@ -76,7 +78,7 @@ class Live:
         """Send only the parts that have changed."""
         listed = background.listed()
         running = [job for job, state in listed if state["state"] == "running"]
-        job = (running or [job for job, _ in reversed(listed)] or [None])[0]
+        job = next(iter(running or [job for job, _ in reversed(listed)]), None)
         report = job.read("progress") if job else {}
         stamps = [(name, _stamp(folder)) for name, folder in cards.folders().items()]
         now = {
@@ -84,7 +86,8 @@ class Live:
             "progress": _checksum(report.get("done"), running, earlier, job),
             "models": _checksum(stamps),
         }
-        before, updates = json.loads(shown), {self.shown: json.dumps(now)}
+        before = json.loads(shown)
+        updates: dict[Any, Any] = {self.shown: json.dumps(now)}
         changed = {part for part in now if now[part] != before.get(part)}
         if "jobs" in changed:
             updates[self.jobs] = board.of_jobs(listed)
