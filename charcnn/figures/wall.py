@@ -37,14 +37,14 @@ def wall(
     limit = layer.limit
     picture = go.Image(source=_png(layer.weights[order] / limit, columns), hoverinfo="skip")
     tiles = _tiles(order, chosen, notes).update(
-        base=column * (wide + GAP_X) - 0.5,
-        x=np.full(len(order), wide),
+        base=column * (wide + GAP_X) - (GAP_X + 1) / 2,
+        x=np.full(len(order), wide + GAP_X),  # with the gaps, so that no click falls between
         y=row * (tall + GAP_Y) + (tall - 1) / 2,
-        width=tall + 1,
+        width=tall + GAP_Y,
     )
     scale = go.Scatter(x=[None], y=[None], mode="markers", marker=key(limit), hoverinfo="skip")
     figure = _frame(go.Figure([picture, tiles, scale]), height)
-    figure.update_xaxes(range=[-2, columns * (wide + GAP_X) - 1])
+    figure.update_xaxes(range=[-GAP_X, columns * (wide + GAP_X)])
     return figure.update_yaxes(range=[(row[-1] + 1) * (tall + GAP_Y) - 1, -2], scaleanchor=False)
 
 
@@ -104,7 +104,7 @@ def _tiles(order: np.ndarray, chosen: int | None, notes: Sequence[str] | None) -
 
 
 def _frame(figure: go.Figure, height: int) -> go.Figure:
-    figure.update_layout(height=height, showlegend=False, margin={"l": 0, "r": 0, "t": 4, "b": 0})
+    figure.update_layout(height=height, showlegend=False, margin={"l": 0, "r": 0, "t": 24, "b": 0})
     figure.update_xaxes(visible=False, fixedrange=True)
     return figure.update_yaxes(visible=False, fixedrange=True)
 

@@ -20,7 +20,7 @@ def encoding_view(encoder: Encoder, text: str) -> None:
         with right:
             st.markdown("**The same text in Braille**")
             st.html(figures.in_braille(text, found))
-            st.caption("Blue cells are signs: a capital or a number follows.")
+            st.caption("Blue signs mark capitals and numbers. Only Latin script gets cells here.")
             st.markdown(_facts(encoder, text, found))
         component("encoding", data={"spans": found.spans.tolist()})
 
