@@ -91,7 +91,7 @@ def explaining(texts: list[str]) -> str:
 
 
 def training(texts: list[str], machine: hardware.Hardware) -> str:
-    """Whole steps of the paper's SGD on whole stories, with every weight of the network learning."""
+    """Whole steps of the paper's SGD on whole stories, with every weight learning."""
     network = charcnn.load(MODEL.name).network.train().requires_grad_().to(machine.device)
     assert isinstance(network, ConvNet)
     network.join.tails = None

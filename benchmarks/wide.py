@@ -10,7 +10,6 @@ import tempfile
 import time
 from functools import partial
 from itertools import cycle, islice
-from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -129,9 +128,8 @@ def pages() -> None:
             view.wait_for()
             taken = time.perf_counter() - started
             server = next(p for p in psutil.Process().children() if "streamlit" in p.cmdline())
-            print(
-                f"\nLaunch to first explanation: {taken:.1f} s, {server.memory_info().rss / 1e9:.2f} GB"
-            )
+            memory = server.memory_info().rss / 1e9
+            print(f"\nLaunch to first explanation: {taken:.1f} s, {memory:.2f} GB")
             times: dict[str, list[float]] = {name: [] for name in PAGES}
             for length in (30, *LENGTHS):  # the first round warms the app
                 page.get_by_role("link", name="Playground", exact=True).first.click()

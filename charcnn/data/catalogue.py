@@ -35,7 +35,7 @@ def is_available(name: str) -> bool:
 
 
 def download(name: str) -> Files:
-    """A set's files, fetched first if they are not on this computer. Some have none of their own."""
+    """A set's files, if it has any of its own, fetched first if they are not on this computer."""
     entry = find(name)
     if entry and (entry.generated or entry.pooled):
         for part in entry.pooled:

@@ -29,6 +29,7 @@ class Entry:
     language_codes: bool = False  # its files say "fr" for French
     generated: bool = False  # made on the spot, with no files
     pooled: tuple[str, ...] = ()  # the sets that it is made of
+    phrases: bool = False  # its training rows also have those of phrases.py
     supply: str = "train.csv and test.csv, each with the columns label and text"
 
 
@@ -177,14 +178,18 @@ CATALOGUE = {
 }
 
 
-def _pool(description: str, *names: str, social: bool = False) -> Entry:
+def _pool(description: str, *names: str) -> Entry:
     parts = {name: CATALOGUE[name] for name in names}
     credit = "; ".join(f"{name}: {entry.credit}" for name, entry in parts.items())
     terms = "; ".join(f"{name}: {entry.terms}" for name, entry in parts.items())
-    return Entry(description, credit, terms, pooled=names, social=social)
+    return Entry(description, credit, terms, pooled=names)
 
 
-CATALOGUE["sentiment"] = _pool(
-    "English reviews and tweets", "sst2", "semeval2017", "amazon", "yelp", social=True
+_OPINIONS = _pool("English reviews, tweets and phrases", "sst2", "semeval2017", "amazon", "yelp")
+CATALOGUE["sentiment"] = replace(
+    _OPINIONS,
+    credit=f"{_OPINIONS.credit}; model-labelled phrases from charcnn's templates",
+    social=True,
+    phrases=True,
 )
 CATALOGUE["languages"] = _pool("news and everyday sentences", "lid-ntrex", "lid-tatoeba")

@@ -6,6 +6,7 @@ import pandas as pd
 import regex
 
 from charcnn.data.dataset import Split
+from charcnn.data.phrases import phrases
 
 POLARITY = {"1": "negative", "2": "negative", "3": "", "4": "positive", "5": "positive"}
 # NTREX's Serbian has Latin look-alikes inside Cyrillic words, which real Serbian does not.
@@ -18,8 +19,10 @@ def polarity(label: str) -> str:
     return "" if label == "neutral" else POLARITY.get(label[0], label)
 
 
-def tables(sources: Mapping[str, Mapping[str, Split]]) -> dict[str, pd.DataFrame]:
-    """One training and one test table from each source's splits. Dev rows join the training rows."""
+def tables(
+    sources: Mapping[str, Mapping[str, Split]], with_phrases: bool
+) -> dict[str, pd.DataFrame]:
+    """A training and a test table from the sources' splits, with dev rows as training rows."""
     rows: dict[str, list[tuple[str, str, str]]] = {"train": [], "test": []}
     for source, splits in sources.items():
         for name, split in splits.items():
@@ -28,5 +31,7 @@ def tables(sources: Mapping[str, Mapping[str, Split]]) -> dict[str, pd.DataFrame
                     text = _CYRILLIC_WORD.sub(lambda word: word[0].translate(_LOOK_ALIKES), text)
                 if label:
                     rows["test" if name == "test" else "train"].append((label, text, source))
+    if with_phrases:
+        rows["train"] += [(label, text, "templates") for label, text in phrases()]
     columns = ["label", "text", "source"]
     return {name: pd.DataFrame(r, range(1, len(r) + 1), columns) for name, r in rows.items() if r}

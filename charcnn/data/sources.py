@@ -76,10 +76,11 @@ def read_source(
 
 
 def _pooled(entry: Entry) -> dict[str, pd.DataFrame]:
-    sources = {name: read_source(name).parts for name in entry.pooled}
-    return pooled.tables(
-        {n: {s: p.split for s, p in parts.items()} for n, parts in sources.items()}
-    )
+    sources = {
+        name: {split: part.split for split, part in read_source(name).parts.items()}
+        for name in entry.pooled
+    }
+    return pooled.tables(sources, entry.phrases)
 
 
 def _files(name: str) -> dict[str, list[Path]]:

@@ -22,10 +22,8 @@ def test_sentiment_keeps_only_the_two_poles(tmp_path, monkeypatch):
         supply(tmp_path, name, [("1 star", "bad"), ("3 stars", "meh"), ("4 stars", "good")])
     assert catalogue.is_available("sentiment")
     data = load_dataset("sentiment")
-    pairs = {
-        (label, text.split()[0])
-        for label, text in zip(data.train.labels, data.train.texts, strict=True)
-    }
+    rows = data.train.rows.query("source != 'templates'")
+    pairs = {(label, text.split()[0]) for label, text in zip(rows.label, rows.text, strict=True)}
     assert pairs == {("negative", "bad"), ("positive", "good")}
     assert len(data.test) == 80
     assert all(" test " in text for text in data.test.texts)
