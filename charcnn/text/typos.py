@@ -65,7 +65,7 @@ def misspell(text: str, share: float, kinds: Sequence[str] = tuple(KINDS), seed:
         letters = _LETTER.findall(word[0])
         # Some typos do not fit some words, so the first that does is taken.
         attempts = (mistake(letters, rng) for mistake in rng.sample(mistakes, len(mistakes)))
-        changes.append((*word.span(), "".join(next(filter(None, attempts), letters))))
+        changes.append((word.start(), word.end(), "".join(next(filter(None, attempts), letters))))
     pieces, done = [], 0
     for start, end, spoilt in sorted(changes):
         pieces += [text[done:start], spoilt]

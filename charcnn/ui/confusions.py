@@ -89,7 +89,9 @@ def texts(work: Marking, cell: Cell, key: str) -> None:
     table = pd.DataFrame(
         {
             "Row": work.split.rows.index[found],
-            "Sure": ["unseen" if work.unseen[i] else percent(work.confidence[i]) for i in found],
+            "Sure": [
+                "unseen" if work.unseen[i] else percent(work.confidence.item(i)) for i in found
+            ],
             "Text": [work.split.texts[i][:200] for i in found],
         }
     )

@@ -77,11 +77,12 @@ def gap(first: Classifier, second: Classifier) -> None:
         return
     for work in works:
         rows.mark(work)
-    result = significance.compare(*(work.right() for work in works))
+    right_a, right_b = (work.right() for work in works)
+    result = significance.compare(right_a, right_b)
     *lines, last = report.on_comparison(result | {"models": [first.name, second.name]})
     with verdict.container():
         st.subheader(plain(last), anchor=False)
-        show(comparison.agreement(*(w.right() for w in works), first.name, second.name), "gap")
+        show(comparison.agreement(right_a, right_b, first.name, second.name), "gap")
         st.markdown("  \n".join(map(plain, lines)))
     st.caption(
         "The z-test is the second paper's. McNemar's is sharper, since it looks only at the rows "

@@ -58,6 +58,7 @@ def forget() -> None:
 
 
 def _label(model: Classifier, table: pd.DataFrame, text: list[str], key: tuple) -> pd.DataFrame:
+    chunks: list[pd.DataFrame]  # those that are done, so that a click loses no work
     labeller, chunks = _kept("labels", key, lambda: (_labeller(model, table, text), []))
     bar = st.empty()
     while (done := len(chunks) * CHUNK) < len(table):

@@ -39,7 +39,7 @@ def test_a_cell_lists_its_texts_and_a_text_shows_its_saliency(page, model):
     spot = {"x": box["width"] * (at + 0.8) / 3, "y": box["height"] * (at + 0.2) / 3}
     plot.click(position=spot, force=True, delay=100)
     expect(page.get_by_text(f"Cell: {counts[at][at]} of {sum(counts[at])} texts")).to_be_visible()
-    expect(page.get_by_role("grid")).to_have_attribute("aria-rowcount", str(counts[at][at] + 1))
+    expect(page.locator("[role=grid]")).to_have_attribute("aria-rowcount", str(counts[at][at] + 1))
     expect(page.get_by_text(f"Why {noisy.MARKUP}?")).to_be_visible()
 
     own = [
@@ -65,6 +65,7 @@ def test_an_upload_is_labelled_evaluated_and_downloaded(page, model, tmp_path):
     page.get_by_text("Evaluate on it").click()
     expect(page.get_by_text("on 3 rows")).to_be_visible()
 
+    file = tmp_path / "other.csv"
     file.write_text("text,label\nrobin,fish\n", "utf-8")
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text("has the label 'fish', which the model lacks")).to_be_visible()
