@@ -90,13 +90,8 @@ class Marking:
     @cached_property
     def scores(self) -> dict[str, Any]:
         """What `metrics.evaluate` would say. Every row must have been marked."""
-        labels, right = self.model.labels, self.right()
-        matrix = metrics.confusion(self.actual, self.guessed, len(labels))
-        return metrics.summarise(matrix, labels) | {
-            "unseen": int(self.unseen.sum()),
-            "calibration": metrics.reliability(self.confidence, right),
-            "by_length": metrics.by_length(self._lengths, right),
-        }
+        answers = (self.actual, self.guessed, self.confidence, self._lengths)
+        return metrics.scores(self.model.labels, *answers, int(self.unseen.sum()))
 
     def has_the_rows_of(self, part: str) -> bool:
         """Whether these are the very rows that the card's "train" or "test" figures are of."""

@@ -23,12 +23,24 @@ def evaluate(
     predicted, probabilities = model.classify(texts, progress)
     index = {label: i for i, label in enumerate(model.labels)}
     actual = np.array([index[label] for label in truth])
-    guessed = probabilities.argmax(axis=1)
+    guessed, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
+    lengths = np.array([len(text) for text in texts])
+    return scores(model.labels, actual, guessed, confidence, lengths, predicted.count(None))
+
+
+def scores(
+    labels: Sequence[str],
+    actual: np.ndarray,
+    guessed: np.ndarray,
+    confidence: np.ndarray,
+    lengths: np.ndarray,
+    unseen: int,
+) -> dict[str, Any]:
     right = guessed == actual
-    return summarise(confusion(actual, guessed, len(index)), model.labels) | {
-        "unseen": predicted.count(None),
-        "calibration": reliability(probabilities.max(axis=1), right),
-        "by_length": by_length(np.array([len(text) for text in texts]), right),
+    return summarise(confusion(actual, guessed, len(labels)), labels) | {
+        "unseen": unseen,
+        "calibration": reliability(confidence, right),
+        "by_length": by_length(lengths, right),
     }
 
 

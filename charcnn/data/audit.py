@@ -1,6 +1,6 @@
 """What to know about a data set before trusting a score on it.
 
-The first paper's cover note withdraws its data, which had duplicates and train/test overlap.
+The first paper's cover note admits that its data had duplicates and train/test overlap.
 """
 
 import re

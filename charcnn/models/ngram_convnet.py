@@ -33,12 +33,13 @@ class NgramConvNet(Network):
 
     @dataclass(frozen=True)
     class Options:
+        longest: int = limited(6, most=16)  # n-gram; up to six lengths from 1 to this are read
         buckets: int = limited(2**20, most=2**23)  # the most ids that n-grams are hashed to
         vectors: int = limited(2**17, most=2**21)  # how many of the commonest ids get a vector
         embedding: int = limited(32, most=256)
         filters: int = limited(64, most=1024)
         convolution: bool = True
-        dropout: float = 0.65  # of n-grams
+        dropout: float = 0.65  # of n-grams; the pooled kernels get half of it
 
     def __init__(self, options: Options, encoder: Ngrams, classes: int) -> None:
         super().__init__()
@@ -130,7 +131,8 @@ class NgramConvNet(Network):
     def _readers(self, votes: Tensor, vectors: Tensor, mask: Tensor) -> Tensor:
         read = torch.zeros_like(votes)
         if self.options.convolution:
-            read = self.output(F.dropout(self._pool(vectors, mask), 0.3, self.training))
+            pooled = self._pool(vectors, mask)
+            read = self.output(F.dropout(pooled, self.options.dropout / 2, self.training))
         return torch.stack([votes + self.bias, read.float()], dim=2)
 
     def _convolve(self, vectors: Tensor) -> Tensor:

@@ -63,7 +63,7 @@ def fit_ngrams(network: Linear, task: Task, recipe: Recipe, run: Run) -> dict[st
         # 0.1 is LIBLINEAR's own tolerance; scikit-learn's is far slower to reach.
         return {c: LinearSVC(C=c, dual=True, tol=0.1, random_state=run.seed) for c in costs}
 
-    trial = Search(task, _sample(train, TUNING_CHARACTERS / characters), recipe.balance, True)
+    trial = Search(task, sample(train, TUNING_CHARACTERS / characters), recipe.balance, True)
     for orders in ORDERS:
         trial.try_models("C", svms(COSTS[:1]), orders)
     search = Search(task, train, recipe.balance, tfidf=True)
@@ -162,7 +162,7 @@ def _shown(task: Task, run: Run) -> Examples:
     return Examples(task.train.texts + copies, np.tile(task.train.classes, 2))
 
 
-def _sample(examples: Examples, share: float) -> Examples:
+def sample(examples: Examples, share: float) -> Examples:
     """A share of the rows, with at least one of each class."""
     chosen = np.random.default_rng(0).random(len(examples)) < share
     chosen[np.unique(examples.classes, return_index=True)[1]] = True

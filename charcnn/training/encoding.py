@@ -51,7 +51,10 @@ def start(run: Run, data: Dataset, lower: bool) -> Encoder:
     social = about.get("social", False) if run.social is None else run.social
     settings: dict[str, Any] = {"length": length, "lower": lower, "social": social} | chosen.encoder
     if "buckets" in settings:
-        wanted = full_options(run.arch, run.options).get("buckets", settings["buckets"])
+        options = full_options(run.arch, run.options)
+        if longest := options.get("longest"):
+            settings["orders"] = sorted({round(1 + (longest - 1) * i / 5) for i in range(6)})
+        wanted = options.get("buckets", settings["buckets"])
         settings["buckets"] = min(wanted, MOST_WEIGHTS // len(data.labels))
     encoder = choice.learnt_encoder(encoding, **settings)
     if chosen.vectors:

@@ -33,12 +33,12 @@ def _of_steps(training: Training) -> float:
 
 
 def _of_fit(training: Training) -> float:
-    from charcnn.training.baselines import _sample
+    from charcnn.training.baselines import sample
 
     task = training.task
     share = min(TRIAL_CHARACTERS / task.train.lengths().sum(), 1)
     training.task = replace(
-        task, train=_sample(task.train, share), dev=_sample(task.dev, share), reword=None
+        task, train=sample(task.train, share), dev=sample(task.dev, share), reword=None
     )
     list(training.steps())
     return float(training.seconds / share)

@@ -25,9 +25,9 @@ def _run(data: str, arch: str, variant: str = "", **settings: Any) -> Run:
     return Run(data, name=name, arch=arch, **settings)
 
 
-def _table(buckets: int, vectors: int) -> dict[str, Any]:
+def _table(buckets: int, vectors: int, **more: int) -> dict[str, Any]:
     """A smaller ngram-convnet than the default, so that all bundled models fit in 45 MB."""
-    return {"arch": OURS, "options": {"buckets": buckets, "vectors": vectors}}
+    return {"arch": OURS, "options": {"buckets": buckets, "vectors": vectors} | more}
 
 
 BUNDLED = [
@@ -37,9 +37,14 @@ BUNDLED = [
         *(_run("ag-news", arch) for arch in ("cnn-b", "gru", "bag-of-words", "char-ngrams")),
         Run("ag-news", name=f"ag-news-{OURS}", **_table(500_000, 40_000)),
         Run("sentiment", name="sentiment", **_table(500_000, 60_000)),
-        Run("languages", name="languages", **_table(130_000, 16_000)),
+        Run("languages", name="languages", **_table(130_000, 16_000, longest=5)),
         Run("dbpedia", name="dbpedia", **_table(180_000, 20_000)),
-        Run("chinese-headlines", name="chinese-news", encoding="pinyin", **_table(180_000, 20_000)),
+        Run(
+            "chinese-headlines",
+            name="chinese-news",
+            encoding="pinyin",
+            **_table(260_000, 20_000, longest=10),
+        ),
         Run("cldr", name="cldr", arch="cnn-a"),
     ]
 ]
