@@ -30,7 +30,6 @@ class Entry:
     generated: bool = False  # made on the spot, with no files
     pooled: tuple[str, ...] = ()  # the sets that it is made of
     phrases: bool = False  # its training rows also have those of phrases.py
-    pieces: int = 0  # its training texts are cut to this many characters at most
     supply: str = "train.csv and test.csv, each with the columns label and text"
 
 
@@ -193,7 +192,4 @@ CATALOGUE["sentiment"] = replace(
     social=True,
     phrases=True,
 )
-# Only some languages have news. In pieces, a text's length does not give those away.
-CATALOGUE["languages"] = replace(
-    _pool("news and everyday sentences", "lid-ntrex", "lid-tatoeba"), pieces=45
-)
+CATALOGUE["languages"] = _pool("news and everyday sentences", "lid-ntrex", "lid-tatoeba")

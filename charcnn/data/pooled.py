@@ -1,13 +1,11 @@
 """Sets made of other sets: the rows behind the bundled `sentiment` and `languages` models."""
 
-import textwrap
 from collections.abc import Mapping
 
 import pandas as pd
 import regex
 
 from charcnn.data.dataset import Split
-from charcnn.data.entries import Entry
 from charcnn.data.phrases import phrases
 
 POLARITY = {"1": "negative", "2": "negative", "3": "", "4": "positive", "5": "positive"}
@@ -21,7 +19,9 @@ def polarity(label: str) -> str:
     return "" if label == "neutral" else POLARITY.get(label[0], label)
 
 
-def tables(sources: Mapping[str, Mapping[str, Split]], entry: Entry) -> dict[str, pd.DataFrame]:
+def tables(
+    sources: Mapping[str, Mapping[str, Split]], with_phrases: bool
+) -> dict[str, pd.DataFrame]:
     """A training and a test table from the sources' splits, with dev rows as training rows."""
     rows: dict[str, list[tuple[str, str, str]]] = {"train": [], "test": []}
     for source, splits in sources.items():
@@ -29,11 +29,9 @@ def tables(sources: Mapping[str, Mapping[str, Split]], entry: Entry) -> dict[str
             for label, text in zip(map(polarity, split.labels), split.texts, strict=True):
                 if label == "Serbian":
                     text = _CYRILLIC_WORD.sub(lambda word: word[0].translate(_LOOK_ALIKES), text)
-                cut = entry.pieces and name != "test"
-                for piece in textwrap.wrap(text, entry.pieces) if cut else [text]:
-                    if label:
-                        rows["test" if name == "test" else "train"].append((label, piece, source))
-    if entry.phrases:
+                if label:
+                    rows["test" if name == "test" else "train"].append((label, text, source))
+    if with_phrases:
         rows["train"] += [(label, text, "templates") for label, text in phrases()]
     columns = ["label", "text", "source"]
     return {name: pd.DataFrame(r, range(1, len(r) + 1), columns) for name, r in rows.items() if r}

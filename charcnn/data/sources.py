@@ -80,7 +80,7 @@ def _pooled(entry: Entry) -> dict[str, pd.DataFrame]:
         name: {split: part.split for split, part in read_source(name).parts.items()}
         for name in entry.pooled
     }
-    return pooled.tables(sources, entry)
+    return pooled.tables(sources, entry.phrases)
 
 
 def _files(name: str) -> dict[str, list[Path]]:

@@ -37,7 +37,7 @@ BUNDLED = [
         *(_run("ag-news", arch) for arch in ("cnn-b", "gru", "bag-of-words", "char-ngrams")),
         Run("ag-news", name=f"ag-news-{OURS}", **_table(500_000, 40_000)),
         Run("sentiment", name="sentiment", **_table(500_000, 60_000)),
-        Run("languages", name="languages", **_table(130_000, 16_000, longest=5)),
+        Run("languages", name="languages", **_table(130_000, 16_000, longest=4)),
         Run("dbpedia", name="dbpedia", **_table(180_000, 20_000)),
         Run(
             "chinese-headlines",
