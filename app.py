@@ -17,6 +17,7 @@ def main() -> None:
             st.Page("pages/evaluation.py", title="Evaluation"),
             st.Page("pages/compare.py", title="Compare"),
             st.Page("pages/data.py", title="Data"),
+            st.Page("pages/lessons.py", title="Lessons"),
             *([st.Page("pages/train.py", title="Train")] if visitor.current().teacher else []),
         ]
     )

@@ -1,0 +1,23 @@
+from playwright.sync_api import expect
+
+
+def test_a_class_tries_a_shortcut_and_then_asks_for_the_takeaway(page):
+    page.goto("/lessons?text=my own words")
+    expect(page.get_by_test_id("braille")).to_be_visible()
+    page.get_by_role("tab", name="Shortcuts").click()
+    verdict = page.get_by_test_id("prediction").first
+    expect(verdict).to_have_text("Business")
+    page.get_by_text("(AP)", exact=True).last.click()
+    expect(verdict).to_have_text("World")
+
+    evidence = page.get_by_text("stories that these models were trained on")
+    expect(evidence).to_have_count(0)
+    page.get_by_text("Show the takeaway").locator("visible=true").click()
+    expect(evidence).to_be_visible()
+
+    # At this width no page has been folded into a menu, and the visitor's text has waited.
+    for name in ("Lessons", "Train", "Playground"):
+        link = page.get_by_test_id("stHeader").get_by_role("link", name=name)
+        expect(link).to_be_in_viewport(ratio=1)
+    link.click()
+    expect(page.get_by_test_id("saliency")).to_have_text("my own words")
