@@ -11,6 +11,7 @@ from charcnn.analysis import first_layer, kernels, lessons
 from charcnn.analysis.lessons import CNN, GRU, NGRAMS, SMALL, WORDS
 from charcnn.text.encoders import FIRST
 from charcnn.text.typos import misspell
+from charcnn.ui.lessons import MOST_FILLER
 from charcnn.ui.visitor import Visitor
 
 FILES = sorted(file.stem for file in lessons.FOLDER.glob("*.md"))
@@ -97,18 +98,18 @@ def test_the_tags_were_counted_in_the_rows_that_trained_the_models():
 
 
 def test_the_networks_that_pool_keep_the_headline(small):
-    texts = [f"{GOAL} {lessons.filler(length)}" for length in range(0, 1201, 100)]
+    texts = [f"{GOAL} {lessons.filler(length)}" for length in range(0, MOST_FILLER + 1, 100)]
     assert set(says(CNN, *texts)) == set(says(GRU, *texts)) == {"Sports"}
     assert says(GRU, lessons.filler(400)) != ["Sports"]  # so it is the headline that does it
-    uncut = says(SMALL, *(text for text in texts if len(text) <= small.encoder.length))
-    assert uncut[0] == "Sports" != uncut[-1]
+    assert says(SMALL, texts[0]) == ["Sports"] != says(SMALL, texts[-1])
+    assert len(texts[-1]) < small.encoder.length  # though none of it was cut
 
 
 def test_the_grus_state_forgets_what_its_pooling_keeps():
     gru = store.load_shared(GRU)
     kept = lessons.memory(gru, GOAL)
     assert gru.card["options"]["readout"] == "max"
-    assert kept["Last state"][50:].max() < 0.02 and kept["Max-pooled"].min() > 0.7
+    assert kept["Last state"][20:].max() < 0.02 and kept["Max-pooled"].min() > 0.7
 
 
 def test_the_last_state_fails_to_learn_from_long_text():

@@ -19,7 +19,7 @@ CNN, GRU = "ag-news-cnn-b", "ag-news-gru"
 TYPO_MODELS = (WORDS, SMALL, NGRAMS)
 TAGS = ("(AP)", "(Reuters)", "(AFP)", "(SPACE.com)")
 FILLER = "and then they said that it was much as it had been before, which is how it is "
-MEMORY = 200  # how many characters of filler the GRU is watched for
+MEMORY = 100  # how many characters of filler the GRU is watched for
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from charcnn.ui.encoding_view import encoding_view
 from charcnn.ui.widgets import plain, show
 
 LONGEST = 120  # characters; a lesson needs no more than a headline
+MOST_FILLER = 800  # with the headline, still short enough that no model cuts it
 NO_TAG = "No tag"
 
 
@@ -83,7 +84,7 @@ def long_text() -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         headline = _text("long", "Late goal sends the champions into the cup final")
-    length = right.slider("Characters of filler after it", 0, 1200, step=100, key="filler")
+    length = right.slider("Characters of filler after it", 0, MOST_FILLER, step=100, key="filler")
     text = f"{headline} {lessons.filler(length)}"
     st.caption(plain(text if len(text) <= 250 else f"{text[:250]}…"))
     for column, name in zip(st.columns(3), (lessons.SMALL, lessons.CNN, lessons.GRU), strict=True):
