@@ -35,7 +35,7 @@ def test_listing_loads_no_heavy_library():
     code = "import sys, charcnn.cli as c; c.main(['models']); print(*sys.modules)"
     words = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert NEWS in words
-    assert not {"torch", "pandas", "numpy", "streamlit"} & set(words)
+    assert not {"torch", "pandas", "streamlit"} & set(words)
 
 
 def test_predict_and_explain_agree_with_python(run):

@@ -22,7 +22,7 @@ from charcnn.models.presets import limited
 from charcnn.text.encoders import PAD
 from charcnn.text.ngrams import Ngrams
 
-WIDTH, DILATION = 3, 4  # a kernel reads the n-grams that start at three places, a short word apart
+WIDTH = 3  # a kernel reads the n-grams that start at three places
 
 
 class NgramConvNet(Network):
@@ -44,11 +44,15 @@ class NgramConvNet(Network):
     def __init__(self, options: Options, encoder: Ngrams, classes: int) -> None:
         super().__init__()
         self.options, self.orders, self.classes = options, len(encoder.orders), classes
+        self.dropout = (
+            options.dropout * min(self.orders / 6, 1) ** 0.5
+        )  # fewer orders, fewer to spare
         rows = min(options.vectors, encoder.buckets // 4 + 1) if options.convolution else 1
         self.votes = nn.Parameter(torch.randn(encoder.size, classes))
         self.vectors = nn.Parameter(torch.randn(rows + 1, options.embedding))  # row 0 is unused
         self.bias = nn.Parameter(torch.zeros(classes))
-        self.conv = Conv(options.embedding, options.filters, WIDTH, DILATION)
+        dilation = max(2 * max(encoder.orders) // 3, 1)  # so that those n-grams overlap a little
+        self.conv = Conv(options.embedding, options.filters, WIDTH, dilation)
         self.output = nn.Linear(2 * options.filters, classes)
         known = torch.arange(encoder.size) >= encoder.size - encoder.buckets
         self.register_buffer("rarity", known.float()[:, None])  # 0 for an id never seen
@@ -81,7 +85,7 @@ class NgramConvNet(Network):
         amounts, rows = self._amounts(ids), self._vector_rows(ids).view(-1, self.orders)
         shown = torch.ones_like(amounts)
         if self.training:
-            shown = (torch.rand_like(amounts) >= self.options.dropout) / (1 - self.options.dropout)
+            shown = (torch.rand_like(amounts) >= self.dropout) / (1 - self.dropout)
         votes = _bags(self.votes, ids, amounts * shown)
         vectors = _bags(self.vectors, rows, shown.view_as(rows) * (rows > 0))
         each = self._readers(votes, vectors.unflatten(0, (len(ids), -1)), ids != PAD)
@@ -120,7 +124,7 @@ class NgramConvNet(Network):
         votes, vectors = x[..., : self.classes], x[..., self.classes :]
         found = [sliding("Votes, straight to the output", votes, self.votes.numel(), step, step)]
         if self.options.convolution:
-            field = ((WIDTH - 1) * DILATION + 1) * step
+            field = ((WIDTH - 1) * self.conv.dilation + 1) * step
             found += [
                 sliding("N-gram vectors", vectors, self.vectors.numel(), step, step),
                 sliding("Convolution", self._convolve(vectors), count(self.conv), field, step),
@@ -132,11 +136,11 @@ class NgramConvNet(Network):
         read = torch.zeros_like(votes)
         if self.options.convolution:
             pooled = self._pool(vectors, mask)
-            read = self.output(F.dropout(pooled, self.options.dropout / 2, self.training))
+            read = self.output(F.dropout(pooled, self.dropout / 2, self.training))
         return torch.stack([votes + self.bias, read.float()], dim=2)
 
     def _convolve(self, vectors: Tensor) -> Tensor:
-        return self.conv(F.pad(vectors, (0, 0, 0, (WIDTH - 1) * DILATION))).relu()
+        return self.conv(F.pad(vectors, (0, 0, 0, (WIDTH - 1) * self.conv.dilation))).relu()
 
     def _pool(self, vectors: Tensor, mask: Tensor) -> Tensor:
         """Each kernel's strongest response, beside how much it responds overall."""

@@ -45,6 +45,16 @@ class Ngrams(Encoder):
         vocabulary = known if " " in known or not known else (*known, " ")
         return replace(self, vocabulary=vocabulary, buckets=min(self.buckets, enough))
 
+    def without_rare_orders(self, prepared: Sequence[str]) -> Self:
+        """A copy without the longer n-grams if most of those occur only once, as in Chinese."""
+        sample = [text[:300] for text in prepared[:: len(prepared) // 5000 + 1]]
+        ids = replace(self, buckets=2**32).units(sample).reshape(-1, len(self.orders))
+        for i, column in list(enumerate(ids.T))[2:]:
+            counts = np.unique(column[column >= FIRST], return_counts=True)[1]
+            if (counts == 1).sum() > counts.sum() / 2:
+                return replace(self, orders=self.orders[:i])
+        return self
+
     def units(self, prepared: Sequence[str]) -> np.ndarray:
         characters = super().units([f" {text} " for text in prepared])
         positions = max(characters.shape[1] - 1, 1)

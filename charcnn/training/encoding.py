@@ -9,6 +9,7 @@ from charcnn.errors import UserError, choose
 from charcnn.models.presets import full_options, preset
 from charcnn.text import centroids, choice
 from charcnn.text.encoders import Encoder
+from charcnn.text.ngrams import Ngrams
 from charcnn.text.words import Words
 from charcnn.training.run import Run
 
@@ -76,6 +77,8 @@ def finish(encoder: Encoder, run: Run, prepared: Sequence[str]) -> Encoder:
         return encoder
     min_count = run.min_count or _usual_min_count(encoder, run)
     encoder = encoder.fit(prepared, min_count)
+    if isinstance(encoder, Ngrams) and not preset(run.arch).fitter and "longest" not in run.options:
+        encoder = encoder.without_rare_orders(prepared)  # a baseline chooses its orders on dev
     if not "".join(encoder.vocabulary).strip():
         unit = "word" if isinstance(encoder, Words) else "character"
         raise UserError(

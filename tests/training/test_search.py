@@ -23,7 +23,7 @@ def test_grid_then_dropout_and_an_interrupted_search_repeats_nothing(monkeypatch
             raise KeyboardInterrupt
         tried.append(run.options)
         return (
-            run.options["widest"] - run.options["layers"] - abs(run.options.get("dropout", 9) - 0.1)
+            run.options["widest"] - run.options["layers"] - abs(run.options.get("dropout", 9) - 0.3)
         )
 
     monkeypatch.setattr(runner, "dev_score", dev_score)
@@ -31,7 +31,7 @@ def test_grid_then_dropout_and_an_interrupted_search_repeats_nothing(monkeypatch
     with pytest.raises(KeyboardInterrupt):
         search(run, lambda *_: None)
     best = search(run, lambda *_: None)
-    assert best.options == {"filters": 8, "layers": 1, "widest": 5, "dropout": 0.1}
+    assert best.options == {"filters": 8, "layers": 1, "widest": 5, "dropout": 0.3}
     assert all(tried.count(options) == 1 for options in tried)
     assert {options["filters"] for options in tried if options != "interrupted"} == {8}
 
