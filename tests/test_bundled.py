@@ -127,7 +127,6 @@ def test_sentiment_gets_plain_phrases_right(phrases):
     assert dict(zip(wanted, bundled("sentiment").predict(list(wanted)), strict=True)) == wanted
 
 
-@pytest.mark.xfail(raises=AssertionError, strict=True, reason="the model misses this negation")
 def test_sentiment_gets_a_negated_noun_right():
     assert bundled("sentiment").predict(["No problems at all"]) == ["positive"]
 

@@ -23,6 +23,9 @@ PLAINLY = ("", "very", "really", "so", "quite", "always")
 NEGATED = ("not", "not", "not very", "not that", "not so", "never", "not at all", "not really")
 DOERS, THINGS = ("I", "we", "they"), ("it", "this", "you", "this movie", "the food", "that place")
 DO, DO_NOT = ("", "really", "do", "would"), ("don't", "do not", "didn't", "would not", "never")
+BOONS = "fun joy pleasure hope charm help flavour"
+TROUBLES = "problems complaints trouble issues regrets worries pain"
+OWNERS = ("", "there was", "there were", "I have", "we had", "it has")
 
 
 def phrases(count: int = 9000) -> list[tuple[str, str]]:
@@ -30,19 +33,14 @@ def phrases(count: int = 9000) -> list[tuple[str, str]]:
     rng, found = random.Random(0), dict[str, str]()
     while len(found) < count:
         good, negated = rng.random() < 0.5, rng.random() < 0.6
-        if rng.random() < 0.25:
-            verb = rng.choice((LIKING if good else DISLIKING).split())
-            words = [
-                rng.choice(DOERS),
-                rng.choice(DO_NOT if negated else DO),
-                verb,
-                rng.choice(THINGS),
-            ]
-        else:
-            adjective = rng.choice((GOOD if good else BAD).split())
-            words = [rng.choice(SUBJECTS), rng.choice(NEGATED if negated else PLAINLY), adjective]
-        phrase = " ".join(filter(None, words))
+        adjectives = [SUBJECTS, NEGATED if negated else PLAINLY, (GOOD if good else BAD).split()]
+        verbs = [DOERS, DO_NOT if negated else DO, (LIKING if good else DISLIKING).split(), THINGS]
+        nouns = [OWNERS, ["no" if negated else "lots of"], (BOONS if good else TROUBLES).split()]
+        (slots,) = rng.choices([adjectives, verbs, nouns], [0.65, 0.25, 0.1])
+        phrase = " ".join(filter(None, map(rng.choice, slots)))
         if rng.random() < 0.3:
             phrase = phrase.replace("is not", "isn't").replace("was not", "wasn't")
+        if negated and "at all" not in phrase and rng.random() < 0.15:
+            phrase += " at all"
         found[phrase] = "positive" if good != negated else "negative"
     return [(label, phrase) for phrase, label in found.items()]
