@@ -22,6 +22,7 @@ from benchmarks import keystroke
 from benchmarks.timing import header, milliseconds, news, row, seconds
 from charcnn.analysis.saliency import Question
 from charcnn.analysis.scoring import score
+from charcnn.models.conv import Conv
 from charcnn.models.convnet import ConvNet
 from charcnn.models.plain import plain_copy, plain_input
 from charcnn.training import batches, hardware
@@ -127,13 +128,11 @@ def training(texts: list[str], machine: hardware.Hardware) -> str:
 
 
 def multiply_rate(machine: hardware.Hardware, size: int = 2048) -> float:
-    """GFLOP/s of one large product, by the faster of PyTorch's two libraries."""
+    """GFLOP/s of one large product, as a matrix or as a convolution, whichever is faster."""
     a = torch.randn(size, size, device=machine.device).to(hardware.DTYPES[machine.precision])
-    image = a.view(1, 1, size, size).permute(0, 3, 1, 2)
-    ways = (
-        lambda: (a @ a).max().item(),
-        lambda: F.conv2d(image, a[..., None, None])[0, 0, 0, 0].item(),
-    )
+    conv = Conv(size // 4, size // 4, 4).to(a).requires_grad_(False)
+    frames = torch.randn(16, size // 4 + 3, size // 4).to(a)  # as many multiplications as a @ a
+    ways = (lambda: (a @ a)[0, 0].item(), lambda: conv(frames)[0, 0, 0].item())
     return 2 * size**3 / min(seconds(way, 5) for way in ways) / 1e9
 
 
@@ -149,7 +148,7 @@ def main() -> None:
     machines = dict.fromkeys(
         [hardware.find("cpu"), hardware.find("cpu", "float32"), hardware.find()]
     )
-    notes = [training(texts[: 20 * BATCH], machine) for machine in machines]
+    notes = [training(texts[: batches.POOL * BATCH], machine) for machine in machines]
     notes.append(explaining([text[:60] for text in texts[:20]]))
     predicting("Predicting one text of 60 characters", [[text[:60]] for text in texts[:100]])
     predicting("Predicting 500 stories", [texts[:500]])

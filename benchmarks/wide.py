@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from itertools import cycle, islice
 
@@ -45,8 +46,9 @@ def models() -> None:
             if arch in bundled
             else charcnn.train(few, False, arch=arch, epochs=1)
         )
-        jobs = {m: partial(model.explain, method=m) for m in METHODS}
-        for name, job in {"predict": partial(_predict, model), **jobs}.items():
+        jobs: dict[str, Callable[[str], object]] = {"predict": partial(_predict, model)}
+        jobs |= {method: partial(model.explain, method=method) for method in METHODS}
+        for name, job in jobs.items():
             job("warm up")
             row(
                 f"{arch}, {name}",

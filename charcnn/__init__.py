@@ -32,7 +32,7 @@ def train(data: str | Path | pd.DataFrame, progress: bool = True, **options: Any
     from charcnn.training.run import Run
     from charcnn.training.runner import carry_out
 
-    given = {"data": data} | options
+    given: dict[str, Any] = {"data": data} | options
     frames = {key: value for key, value in given.items() if isinstance(value, pd.DataFrame)}
     given |= {key: os.fspath(v) for key, v in given.items() if isinstance(v, os.PathLike)}
     given |= dict.fromkeys(frames, "DataFrame")

@@ -57,7 +57,8 @@ def attribute(network: Network, located: Located, question: Question, method: st
 
 def _integrated_gradients(network: Network, head: Head, x: Tensor, _: Located) -> Attribution:
     stemmed = network.stem(x)
-    slope, error, steps = integrate(head, stemmed.detach(), _batch(x))
+    # Larger batches suit an RNN, whose cost is in the number of passes.
+    slope, error, steps = integrate(head, stemmed.detach(), 4 * _batch(x))
     # The stem's own gradient is the same all along the path, so one pass back through it will do.
     (gradient,) = torch.autograd.grad(stemmed, x, slope)
     return Attribution(_per_id(gradient * x), error, steps)
@@ -77,7 +78,7 @@ def _occlusion(network: Network, head: Head, x: Tensor, located: Located) -> Att
     starts, group = np.unique(located.spans[known, 0], return_inverse=True)
     group //= math.ceil(len(starts) / MOST_PROBES)
     group_of_id = torch.zeros(len(known), dtype=torch.long)
-    group_of_id[known] = torch.from_numpy(group)
+    group_of_id[torch.from_numpy(known)] = torch.from_numpy(group)
 
     def with_only(shown: Tensor) -> Tensor:
         return head(network.stem(x.detach() * shown[:, group_of_id, None]))

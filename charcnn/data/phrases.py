@@ -4,6 +4,7 @@ Reviews seldom say just "not bad", and that is the first thing that a class type
 """
 
 import random
+from typing import Any
 
 GOOD = """
     good great nice fun lovely happy wonderful excellent amazing tasty delicious helpful useful
@@ -36,7 +37,8 @@ def phrases(count: int = 9000) -> list[tuple[str, str]]:
         adjectives = [SUBJECTS, NEGATED if negated else PLAINLY, (GOOD if good else BAD).split()]
         verbs = [DOERS, DO_NOT if negated else DO, (LIKING if good else DISLIKING).split(), THINGS]
         nouns = [OWNERS, ["no" if negated else "lots of"], (BOONS if good else TROUBLES).split()]
-        (slots,) = rng.choices([adjectives, verbs, nouns], [0.65, 0.25, 0.1])
+        templates: list[Any] = [adjectives, verbs, nouns]
+        (slots,) = rng.choices(templates, [0.65, 0.25, 0.1])
         phrase = " ".join(filter(None, map(rng.choice, slots)))
         if rng.random() < 0.3:
             phrase = phrase.replace("is not", "isn't").replace("was not", "wasn't")

@@ -60,7 +60,7 @@ class ConvNet(Network):
         for i, conv in enumerate(self.convs):
             x = self._convolve(i, x) if i else x
             # The bias and the ReLU keep the order of values, so they can follow the pooling.
-            x = (x + conv.bias.to(x.dtype)).relu_()  # (batch, frames, filters)
+            x = (x + conv.get_parameter("bias").to(x.dtype)).relu_()  # (batch, frames, filters)
         x = self.dropout(self.join(x).relu_())  # (batch, hidden)
         x = self.dropout(self.hidden(x).relu_())
         return self.output(x)

@@ -107,7 +107,7 @@ class NgramConvNet(Network):
     def settle(self) -> None:
         if self.counted is not None:
             self.votes.mul_(self.blend[0]).add_(self.counted, alpha=self.blend[2].item())
-            self.bias *= self.blend[0]
+            self.bias.mul_(self.blend[0])
             self.blend[0], self.blend[2], self.counted = 1, 0, None
 
     def describe_kernels(self) -> Kernels | None:

@@ -31,10 +31,10 @@ def crop(
 ) -> list[str]:
     """Cut a share of the texts to random pieces, as many of 20 to 40 characters as of 80 to 160."""
     pieces = list(texts)
-    chosen = np.flatnonzero(rng.random(len(texts)) < share)
+    chosen = np.flatnonzero(rng.random(len(texts)) < share).tolist()
     lengths = np.array([len(texts[i]) for i in chosen], dtype=np.int64)
-    sizes = shortest * (lengths / shortest) ** rng.random(len(chosen))
-    sizes = np.minimum(sizes.round().astype(np.int64), lengths)
+    wanted = shortest * (lengths / shortest) ** rng.random(len(chosen))
+    sizes = np.minimum(wanted.round().astype(np.int64), lengths)
     # A text that someone is typing is a beginning, so beginnings get more than their share.
     starts = rng.integers(lengths - sizes + 1) * (rng.random(len(chosen)) > 0.25)
     for i, start, size in zip(chosen, starts, sizes, strict=True):

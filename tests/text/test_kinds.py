@@ -108,3 +108,11 @@ def test_pinyin_is_quiet_and_leaves_no_files(tmp_path):
     )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     assert not list(tmp_path.iterdir())
+
+
+def test_long_ngrams_are_dropped_only_where_they_seldom_recur():
+    rng = np.random.default_rng(0)
+    hanzi = ["".join(map(chr, rng.integers(0x4E00, 0x4F00, 20))) for _ in range(200)]
+    words = [" ".join(rng.choice(["apple", "pear", "plum"], 5)) for _ in range(200)]
+    assert Ngrams().fit(hanzi, 1).without_rare_orders(hanzi).orders == (1, 2)
+    assert Ngrams().fit(words, 1).without_rare_orders(words).orders == Ngrams().orders
