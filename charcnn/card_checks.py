@@ -51,7 +51,11 @@ SHAPE = {
     "parameters": COUNT,
     "labels": [text],
     "class_shares": [SHARE],
-    "calibration": {"lengths": [AMOUNT], "temperatures": [within(1e-9, 1e9)]},
+    "calibration": {
+        "lengths": [AMOUNT],
+        "temperatures": [within(1e-9, 1e9)],
+        "head_starts?": [within(-1e3, 1e3)],
+    },
     "encoder": {
         "kind": text,
         "length": within(1, LONGEST, int),
@@ -93,6 +97,7 @@ def fault(card: dict[str, Any]) -> str | None:
         "labels": 2 <= len(set(labels)) == classes <= MOST_CLASSES,
         "class_shares": len(card["class_shares"]) == classes,
         "calibration": all(len(card["calibration"][k]) == 2 for k in ("lengths", "temperatures")),
+        "head_starts": len(card["calibration"].get("head_starts", labels)) == classes,
         "encoder.orders": 1 <= len(card["encoder"].get("orders", [1])) <= MOST_ORDERS,
         # A catalogue set is loaded by this name, so it must never be a path.
         "data.name": not data["catalogue"] or catalogue.find(data["name"]),

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,8 +51,9 @@ class Classifier:
         """Labels and probabilities in one pass."""
         prepared = [self.encoder.prepare(text) for text in _checked(texts)]
         logits, seen = score(self.network, self.encoder, prepared, len(self.labels), progress)
-        warmth = calibration.temperature(self.card["calibration"], [len(t) for t in prepared])
-        probabilities = torch.from_numpy(logits / warmth[:, None]).softmax(1).numpy()
+        lengths = [len(text) for text in prepared]
+        scaled = calibration.apply(self.card["calibration"], torch.from_numpy(logits), lengths)
+        probabilities = scaled.softmax(1).numpy()
         probabilities[~seen] = self.card["class_shares"]
         labels = self.labels
         best = zip(probabilities.argmax(1), seen, strict=True)
@@ -76,8 +78,8 @@ class Classifier:
             raise UserError(f"{target!r} cannot be explained against itself; choose another class.")
         located = self.encoder.locate(text)
         length = len(self.encoder.prepare(text))
-        warmth = calibration.temperature(self.card["calibration"], [length]).item()
-        question = saliency.Question(chosen, [i for i in rivals if i != chosen], warmth)
+        calibrate = partial(calibration.apply, self.card["calibration"], lengths=[length])
+        question = saliency.Question(chosen, [i for i in rivals if i != chosen], calibrate)
         read = located if prediction else replace(located, ids=located.ids * 0)  # nothing to score
         found = saliency.attribute(self.network, read, question, method)
         return Explanation(

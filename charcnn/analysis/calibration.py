@@ -2,6 +2,7 @@
 
 A network trained on whole texts is often too sure about a few words, so there is one temperature
 for short text and one for text of the usual length, with a straight line (in logs) between.
+A rare class can also get a head start, which is added to its scaled logit.
 """
 
 from collections.abc import Sequence
@@ -11,7 +12,12 @@ import torch
 import torch.nn.functional as F
 
 SHORT = 12  # characters
-Calibration = dict[str, list[float]]  # two "lengths" and their "temperatures"
+Calibration = dict[str, list[float]]  # two "lengths", their "temperatures", perhaps "head_starts"
+
+
+def apply(calibration: Calibration, logits: torch.Tensor, lengths: Sequence[int]) -> torch.Tensor:
+    scale = torch.from_numpy(temperature(calibration, lengths)).to(logits.dtype)
+    return logits / scale[:, None] + logits.new_tensor(calibration.get("head_starts", 0))
 
 
 def temperature(calibration: Calibration, lengths: Sequence[int]) -> np.ndarray:
@@ -19,23 +25,36 @@ def temperature(calibration: Calibration, lengths: Sequence[int]) -> np.ndarray:
     return np.exp(short + (usual - short) * _position(calibration["lengths"], lengths))
 
 
-def fit(logits: np.ndarray, truth: np.ndarray, lengths: Sequence[int], usual: int) -> Calibration:
-    """The two temperatures that make the true classes likeliest."""
+def fit(
+    logits: np.ndarray,
+    truth: np.ndarray,
+    lengths: Sequence[int],
+    usual: int,
+    weights: np.ndarray | None = None,
+) -> Calibration:
+    """What makes the true classes likeliest. A class whose weight is over 1 gets a head start."""
     ends = [float(SHORT), float(max(usual, 2 * SHORT))]
     position = torch.from_numpy(_position(ends, lengths))
+    weight = torch.from_numpy(np.ones(logits.shape[1]) if weights is None else weights).double()
+    rare = (weight > 1) & torch.from_numpy(np.isin(np.arange(len(weight)), truth))
     logs = torch.zeros(2, dtype=torch.float64, requires_grad=True)
-    optimiser = torch.optim.LBFGS([logs], max_iter=50, line_search_fn="strong_wolfe")
+    starts = torch.zeros_like(weight, requires_grad=True)
+    optimiser = torch.optim.LBFGS([logs, starts], max_iter=50, line_search_fn="strong_wolfe")
 
     def loss() -> torch.Tensor:
         optimiser.zero_grad()
         scaled = torch.from_numpy(logits) / torch.lerp(logs[0], logs[1], position).exp()[:, None]
-        # The pull towards 1 keeps a small or flawless dev split from promising certainty.
-        total = F.cross_entropy(scaled, torch.from_numpy(truth), reduction="sum") + logs @ logs
+        misses = F.cross_entropy(
+            scaled + starts * rare, torch.from_numpy(truth), weight, reduction="sum"
+        )
+        # The pull towards no change keeps a small or flawless dev split from promising certainty.
+        total = misses + logs @ logs + starts @ starts
         total.backward()
         return total
 
     optimiser.step(loss)
-    return {"lengths": ends, "temperatures": logs.detach().exp().tolist()}
+    found = {"lengths": ends, "temperatures": logs.detach().exp().tolist()}
+    return found | ({"head_starts": starts.tolist()} if rare.any() else {})
 
 
 def _position(ends: Sequence[float], lengths: Sequence[int]) -> np.ndarray:

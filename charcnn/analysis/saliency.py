@@ -5,6 +5,7 @@ other threads are using. The baseline is all zeros: the same text with every cha
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,10 +27,10 @@ class Question:
 
     target: int
     rivals: list[int]
-    temperature: float = 1.0
+    calibrate: Callable[[Tensor], Tensor] = torch.clone
 
     def answer(self, logits: Tensor) -> Tensor:
-        logits = logits / self.temperature
+        logits = self.calibrate(logits)
         return logits[:, self.target] - logits[:, self.rivals].logsumexp(dim=1)
 
 

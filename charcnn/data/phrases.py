@@ -18,7 +18,16 @@ BAD = """
 """
 LIKING, DISLIKING = "love like enjoy recommend adore want trust", "hate dislike regret resent dread"
 
-SUBJECTS = ("", "it is", "it was", "this is", "that was", "the food was", "the movie was", "he is")
+SUBJECTS: tuple[str, ...] = (
+    "",
+    "it is",
+    "it was",
+    "this is",
+    "that was",
+    "the food was",
+    "the movie was",
+    "he is",
+)
 SUBJECTS += ("she was", "they are", "we were", "you are", "my day was", "the book is", "I am")
 PLAINLY = ("", "very", "really", "so", "quite", "always")
 NEGATED = ("not", "not", "not very", "not that", "not so", "never", "not at all", "not really")

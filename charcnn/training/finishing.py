@@ -13,7 +13,7 @@ from charcnn.classifier import Classifier
 from charcnn.data.dataset import Split
 from charcnn.errors import UserError
 from charcnn.text.encoders import count_characters
-from charcnn.training.batches import Examples
+from charcnn.training.batches import Examples, favour
 from charcnn.training.training import Training
 
 TRAIN_ROWS = 50_000  # the card's training metrics are of the first so many
@@ -61,7 +61,7 @@ def measure(training: Training, show: bool = False, seconds: float | None = None
     # In a hurry, half of the time goes to the test rows.
     most = None if seconds is None else _rows_in(seconds / 2, model, task.dev)
     few = most and max(most // 4, TRIAL_ROWS)
-    card["calibration"] = _calibrate(model, task.dev, few)
+    card["calibration"] = _calibrate(model, task.dev, few, _weights(training))
     splits = {
         "train": data.train.take(range(min(len(data.train), few or TRAIN_ROWS, TRAIN_ROWS))),
         "dev": _thinned(data.dev, few),
@@ -77,13 +77,24 @@ def measure(training: Training, show: bool = False, seconds: float | None = None
     return Finished(store.files_of(model, packed), private, run.overwrite)
 
 
-def _calibrate(model: Classifier, dev: Examples, most: int | None) -> calibration.Calibration:
+def _weights(training: Training) -> np.ndarray:
+    """Lift classes with under a quarter of an even share to a whole one, twentyfold at most.
+
+    A network soon knows its few rare rows by heart, which undoes most of the loop's handicap.
+    """
+    to_half = favour(training.task.train.classes, training.task.classes)
+    return np.where((to_half >= 2) & training.recipe.balance, np.minimum(2 * to_half, 20), 1.0)
+
+
+def _calibrate(
+    model: Classifier, dev: Examples, most: int | None, weights: np.ndarray
+) -> calibration.Calibration:
     usual, rows = int(np.median(dev.lengths())), _spread(len(dev), most)
     mixed = replace(
         dev, texts=[dev.texts[i] for i in rows], classes=dev.classes[rows]
     ).with_pieces()
     logits, seen = score(model.network, model.encoder, mixed.texts, len(model.labels))
-    return calibration.fit(logits[seen], mixed.classes[seen], mixed.lengths()[seen], usual)
+    return calibration.fit(logits[seen], mixed.classes[seen], mixed.lengths()[seen], usual, weights)
 
 
 def _rows_in(seconds: float, model: Classifier, dev: Examples) -> int:

@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special, stats
@@ -112,3 +113,12 @@ def test_calibration_finds_the_temperature_of_short_and_of_long_texts():
 def test_a_flawless_dev_split_does_not_promise_certainty():
     found = calibration.fit(np.eye(2)[[0, 1] * 5], np.array([0, 1] * 5), [50] * 10, usual=50)
     assert 0.3 < found["temperatures"][1] < 1
+
+
+def test_a_rare_class_gets_the_head_start_that_its_weight_asks_for():
+    truth = np.array([0] * 1900 + [1] * 100)
+    logits = np.tile([0.0, -5.0], (2000, 1))  # they say nothing but "never the rare class"
+    found = calibration.fit(logits, truth, [50] * 2000, 50, weights=np.array([1.0, 10.0]))
+    shares = calibration.apply(found, torch.from_numpy(logits[:1]), [50]).softmax(1)[0]
+    assert shares[1].item() == pytest.approx(1000 / 2900, abs=0.01)
+    assert found["head_starts"][0] == 0
