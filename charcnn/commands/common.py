@@ -32,6 +32,7 @@ def add_run_options(parser: argparse.ArgumentParser, *only: str) -> None:
     kinds: dict[Any, dict[str, Any]] = {
         int: {"type": int, "metavar": "N"},
         int | None: {"type": int, "metavar": "N"},
+        float | None: {"type": float, "metavar": "SHARE"},
         bool: {"action": "store_true"},
         bool | None: {"action": argparse.BooleanOptionalAction},
         list[str] | None: {"action": "append"},

@@ -14,6 +14,11 @@ MAIN_SETS = ("sst2", "semeval2017", "ag-news", "lid-tatoeba")
 OTHER_SETS = ("dbpedia", "amazon", "yahoo-titles", "chinese-headlines", "yelp", "lid-ntrex")
 FIRST_PAPER_SETS = ("ag-news", "dbpedia", "amazon", "amazon-polarity", "yahoo-titles")
 LARGER_SETS = ("semeval2017", "ag-news", "lid-tatoeba", "yahoo-titles", "lid-ntrex")
+WIDER = {"options": {"embedding": 32, "filters": 256, "widest": 7}, "crop": 0.6}
+TUNED: dict[str, dict[str, Any]] = {  # on dev, where the defaults fell short of the paper
+    "sst2-cnn-b": WIDER | {"epochs": 16},
+    "semeval2017-cnn-b": WIDER | {"epochs": 10},
+}
 
 
 def _run(data: str, arch: str, variant: str = "", **settings: Any) -> Run:
@@ -22,7 +27,7 @@ def _run(data: str, arch: str, variant: str = "", **settings: Any) -> Run:
     if arch in SECOND_PAPER and data.startswith("lid") and "encoding" not in settings:
         settings = {"options": {"embedding": 512}} | settings  # as in the paper's section 3.4
     name = "-".join(filter(None, [data, arch, variant]))
-    return Run(data, name=name, arch=arch, **settings)
+    return Run(data, name=name, arch=arch, **settings | TUNED.get(name, {}))
 
 
 def _table(buckets: int, vectors: int, **more: int) -> dict[str, Any]:

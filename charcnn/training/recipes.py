@@ -50,7 +50,9 @@ PLAIN = Recipe(
 )
 
 
-def recipe_for(arch: str, name: str, epochs: int | None, rows: int) -> Recipe:
+def recipe_for(
+    arch: str, name: str, epochs: int | None, rows: int, crop: float | None = None
+) -> Recipe:
     """An architecture's recipe, with its epochs and batch size settled for this many rows."""
     chosen = preset(arch)
     recipes = {"default": Recipe(**chosen.recipe)}
@@ -59,6 +61,10 @@ def recipe_for(arch: str, name: str, epochs: int | None, rows: int) -> Recipe:
     recipe = choose(f"{arch} recipe", name, recipes)
     if epochs is not None and epochs < 1:
         raise UserError("Train for at least 1 epoch.")
+    if crop is not None:
+        if not 0 <= crop <= 1:
+            raise UserError("The share of rows to crop must be from 0 to 1.")
+        recipe = replace(recipe, crop=crop)
     if recipe.min_steps:  # few rows learn better in smaller batches
         recipe = replace(recipe, batch=min(recipe.batch, max(rows // 50, 16)))
     enough = -(-recipe.min_steps * recipe.batch // rows)

@@ -25,6 +25,7 @@ class Run:
     arch: str = _option(DEFAULT, "the architecture")
     recipe: str = _option("default", "default, or paper for its paper's own settings")
     epochs: int | None = _option(None, "passes over the training rows (default: the recipe's)")
+    crop: float | None = _option(None, "the share of rows cut to random pieces, from 0 to 1")
     seed: int = _option(0, "the same seed gives the same model on a CPU")
     encoding: str | None = _option(None, "characters, bytes, alphabet or pinyin (default: chosen)")
     length: int | None = _option(None, "the most characters that the model reads")

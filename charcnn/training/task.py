@@ -25,7 +25,7 @@ def set_up(run: Run, frames: Frames) -> tuple[Dataset, Task, Recipe]:
     encoding.check(run)
     synonyms = None if run.thesaurus is None else thesaurus.load(run.thesaurus)
     data = _load(run, frames, fields_last_first=False)
-    recipe = recipe_for(run.arch, run.recipe, run.epochs, len(data.train))
+    recipe = recipe_for(run.arch, run.recipe, run.epochs, len(data.train), run.crop)
     encoder = encoding.start(run, data, recipe.lower)
     if encoder.backward and len(data.about["columns"]["text"]) > 1:
         # The end of a long text is kept, so the title goes there.
