@@ -37,12 +37,11 @@ async function copyLink(data, field) {
   }
 }
 
-// Plotly's own download button knows one format at a time, so choose it and press the button.
+// Streamlit takes Plotly's own download button away along with its tables' unescaped CSV export.
 function saveFigure({ target }) {
   if (!target.matches?.(".cc-save button")) return;
+  const { format } = target.dataset;
+  const filename = target.parentElement.dataset.name;
   const plot = target.closest('[data-testid="stVerticalBlock"]').querySelector(".js-plotly-plot");
-  const options = plot._context.toImageButtonOptions;
-  options.format = target.dataset.format;
-  plot.querySelector('.modebar-btn[data-title^="Download"]').click();
-  options.format = "png";
+  Plotly.downloadImage(plot, { format, filename, scale: format === "png" ? 2 : 1 });
 }

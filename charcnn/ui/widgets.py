@@ -16,7 +16,7 @@ from charcnn.ui import visitor
 _REWRITTEN = re.compile(
     r":(?=[\w+/-]+:|//)|(?<!\S)(?:<(?=[-=]>?(?!\S))|[->~](?=[->=](?!\S)))|@(?=\w)|(?i:www)(?=\.)"
 )
-_DOWNLOADS = """<div class="cc-save">Download
+_DOWNLOADS = """<div class="cc-save" data-name="{}">Download
 <button data-format="png">PNG</button><button data-format="svg">SVG</button></div>"""
 
 
@@ -29,14 +29,10 @@ def plain(text: str) -> str:
 def show(figure: go.Figure, name: str = "figure", **options: Any) -> Any:
     """Draw a Plotly figure in the app's theme, with downloads. Options go to `st.plotly_chart`."""
     theme.apply(figure, large=visitor.current().large_type)
-    config = {
-        "displaylogo": False,
-        "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"],
-        "toImageButtonOptions": {"filename": name, "scale": 2},
-    }
+    config = {"modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
     with st.container(gap=None):
         event = st.plotly_chart(figure, config=config | options.pop("config", {}), **options)
-        st.html(_DOWNLOADS)  # tools.js listens to these buttons
+        st.html(_DOWNLOADS.format(saliency.escape(name)))  # tools.js listens to these buttons
     return event
 
 

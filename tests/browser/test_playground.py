@@ -180,6 +180,7 @@ def test_both_checks_follow_the_typing(page, news):
         page.locator(".js-plotly-plot .modebar-btn").first.wait_for(state="attached")
         page.get_by_role("button", name="SVG").click()
     assert download.value.suggested_filename == "blanking.svg"
+    assert download.value.path().read_bytes().startswith(b"<svg")
 
     box.fill(SPORT)
     expect(page.get_by_test_id("check")).to_have_text([SPORT] * 4)
