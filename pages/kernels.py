@@ -6,7 +6,7 @@ import streamlit as st
 from charcnn.analysis import kernels, votes
 from charcnn.figures.kernel import visible
 from charcnn.figures.wall import named_wall, wall
-from charcnn.ui import kernel_view
+from charcnn.ui import kernel_view, recorded_kernels
 from charcnn.ui.clicks import clickable
 from charcnn.ui.picker import model_picker, offer_model
 from charcnn.ui.study import study
@@ -14,12 +14,23 @@ from charcnn.ui.textbox import text_box
 
 WITH_KERNELS = ("small", "large", "cnn-a", "cnn-b", "bytenet", "ngram-convnet")
 FOUND, NAMED = 24, 64  # how many kernels a search shows, and a wall of names
+TILES = (
+    "Each tile is a kernel of the first layer, with characters across and positions down: white "
+    "weights excite it and black ones damp it. Click one to see what it has learnt."
+)
 
 st.title("What a kernel looks for")
 about = st.empty()
-left, right = st.columns([1, 3])
+recorded = recorded_kernels.files()
+left, *middle, right = st.columns([1, 1, 2] if recorded else [1, 3])
 with left:
     model = model_picker()
+if recorded:
+    run = middle[0].selectbox("Or a recorded run", recorded, index=None, placeholder="None")
+    if run:
+        about.caption(TILES)
+        recorded_kernels.view(recorded[run])
+        st.stop()
 with right:
     text = text_box(show_examples=False)
 
@@ -35,8 +46,7 @@ found = study(model)
 with st.spinner("Sliding the kernels over texts…"):
     names = [visible(name) for name in found.names]
 about.caption(
-    "Each tile is a kernel of the first layer, with characters across and positions down: white "
-    "weights excite it and black ones damp it. Click one to see what it has learnt."
+    TILES
     if found.layer
     else "These kernels read hashed n-grams, not single characters, so each tile shows the text "
     "that excites it most. Click one to see what it has learnt."

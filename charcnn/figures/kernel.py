@@ -11,6 +11,7 @@ from charcnn.analysis.votes import Votes
 from charcnn.figures import theme
 from charcnn.figures.saliency import escape
 from charcnn.figures.wall import BLACK_TO_WHITE, MONOSPACE
+from charcnn.text.pinyin import HANZI
 
 WANTED, AVOIDED = 4, 2  # symbols at each position of a logo
 POSITIONS = 120  # of a long text are drawn
@@ -98,7 +99,7 @@ def along(trace: Trace, position: int) -> go.Figure:
     shade |= {"yref": "paper", "y0": 0, "y1": 1, "fillcolor": "rgba(232,121,12,0.16)"}
     layout = {"height": 210, "margin": {"t": 4}, "hovermode": "x", "bargap": 0.15}
     figure = go.Figure(bars, layout | {"shapes": [shade | {"line": {"width": 0}}]})
-    names = [theme.plain(trace.initials[i].replace("␣", " ")) for i in x]
+    names = [theme.plain(_initial(trace, i)) for i in x]
     figure.update_xaxes(_FIXED | _ticks(names, start), showspikes=False)
     return figure.update_yaxes(fixedrange=True, title="Response")
 
@@ -166,6 +167,13 @@ def remark(found: Remark) -> go.Figure:
     else:
         figure.update_xaxes(type="log", dtick=1, title="Occurrences in the training text")
     return figure.update_yaxes(title="Root mean square weight")
+
+
+def _initial(trace: Trace, position: int) -> str:
+    """A Hanzi covers several positions of Pinyin or bytes, and is written under the first."""
+    initial = trace.initials[position]
+    again = position > 0 and trace.initials[position - 1] == initial
+    return "" if again and HANZI.match(initial) else initial.replace("␣", " ")
 
 
 def _ticks(names: list[str], start: int = 0) -> dict:

@@ -11,6 +11,7 @@ from PIL import Image
 
 from charcnn.analysis.first_layer import FirstLayer
 from charcnn.figures import theme
+from charcnn.figures.confusion import short
 
 BLACK_TO_WHITE = [(0, "#000"), (1, "#fff")]
 GAP_X, GAP_Y = 3, 2  # between tiles, in weights
@@ -62,7 +63,7 @@ def named_wall(
         width=0.88,
         marker_color=[f"rgba(47,125,225,{0.06 + 0.4 * shade:.2f})" for shade in shades],
     )
-    text = [theme.plain(names[i]) for i in order]
+    text = [theme.plain(short(names[i], 11)) for i in order]
     words = go.Scatter(x=column + 0.48, y=row, text=text, mode="text", hoverinfo="skip")
     words.update(textfont_family=MONOSPACE)
     figure = _frame(go.Figure([tiles, words]), max(28 * (row[-1] + 1), 120))

@@ -1,5 +1,6 @@
 """One kernel in detail, and the views of a whole first layer that go with the wall."""
 
+import numpy as np
 import streamlit as st
 
 from charcnn.analysis import first_layer, kernels
@@ -10,13 +11,7 @@ from charcnn.ui.study import study, styles
 from charcnn.ui.widgets import show
 
 CLASSES_AT_ONCE = 4
-
-
-def kernel_detail(model: Classifier, kernel: int, text: str) -> None:
-    """Everything about one kernel, once on a page."""
-    looks_for(model, kernel)
-    along_text(model, kernel, text)
-    weights_and_classes(model, kernel)
+FADED = 0.1  # of the median kernel's strength
 
 
 def looks_for(model: Classifier, kernel: int) -> None:
@@ -24,6 +19,8 @@ def looks_for(model: Classifier, kernel: int) -> None:
     found = study(model)
     styles()
     if found.layer:
+        if found.layer.strength[kernel] < FADED * np.median(found.layer.strength):
+            st.info("This kernel's weights have faded to almost nothing: what shows is noise.")
         logo = figures.logo(found.layer, kernel, found.common)
         show(logo, f"kernel-{kernel}-logo", key="logo")
     st.html(figures.matches(found.favourites.top(kernel, 8 if found.layer else 16)))
@@ -77,7 +74,9 @@ def strongest_votes(model: Classifier) -> None:
     with st.spinner("Counting votes…"):
         strongest = found.votes
     if len(labels) > CLASSES_AT_ONCE:
-        labels = st.multiselect("Classes", labels, labels[:CLASSES_AT_ONCE], max_selections=6)
+        # A class that the texts do not cover has only weak, chance votes.
+        best = sorted(labels, key=lambda label: -sum(vote for _, vote in strongest[label]))
+        labels = st.multiselect("Classes", labels, best[:CLASSES_AT_ONCE], max_selections=6)
     if labels:
         show(figures.votes(strongest, labels), "votes", key="votes")
     if model.encoder.kind == "words":

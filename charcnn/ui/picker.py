@@ -54,7 +54,8 @@ def offer_model(why_not: str, fits: Callable[[Card], bool]) -> None:
     me = visitor.current()
     st.info(plain(why_not))
     found, _ = access.models(me)
-    if name := next((n for n, card in found.items() if n != me.model and fits(card)), None):
+    names = sorted(found, key=lambda name: name != access.FIRST_MODEL)
+    if name := next((n for n in names if n != me.model and fits(found[n])), None):
         st.button(f"Switch to {plain(name)}", on_click=choose_model, args=[name], type="primary")
 
 

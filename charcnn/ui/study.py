@@ -77,7 +77,8 @@ def _study(model: Classifier, here: bool, teacher: bool) -> Study:
     except UserError:
         rows = []
     if not rows:
-        texts = list(dict.fromkeys([*examples.for_model(model).values(), *sentences()]))
+        english = [] if model.encoder.pinyin else sentences()  # noise to a model of Chinese
+        texts = list(dict.fromkeys([*examples.for_model(model).values(), *english]))
         return Study(model, texts, f"{len(texts)} made-up sentences that come with the app")
     texts = [text[:PIECE] for text in random.Random(0).sample(rows, min(len(rows), 2000))]
     texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), CHARACTERS)]

@@ -1,3 +1,4 @@
+import numpy as np
 from playwright.sync_api import expect
 
 
@@ -43,3 +44,16 @@ def test_a_click_on_a_unit_lights_what_it_sees(page):
     expect(page.get_by_text("How far a unit can see")).to_be_visible()
     click_bar(page, "flow", 1, 6)  # the last frame of the first convolution
     expect(page.get_by_test_id("seen")).to_have_text(" oil rose")
+
+
+def test_a_recorded_first_layer_gets_its_wall(page, app):
+    weights = np.zeros((64, 7, 69), np.float16)
+    weights[41, 2, 5] = 1
+    (app.home / "results").mkdir(parents=True)
+    np.save(file := app.home / "results" / "made-up-large.npy", weights)
+    page.goto("/kernels")
+    page.get_by_role("combobox", name="Or a recorded run").click()
+    page.get_by_role("option", name="made-up-large").click()
+    expect(page.get_by_role("heading", name="Kernel 41")).to_be_visible()
+    expect(page.locator(".st-key-recorded .bars .point")).to_have_count(64)
+    file.unlink()
