@@ -115,7 +115,7 @@ def commands() -> None:
 
 def _open(page: Page, name: str) -> None:
     page.get_by_role("link", name=name, exact=True).first.click()
-    expect(page.get_by_role("heading", level=1).first).to_contain_text(name)
+    expect(page).to_have_title(f"{name} · charcnn", timeout=60_000)
     idle = page.get_by_test_id("stApp")
     expect(idle).to_have_attribute("data-test-script-state", "notRunning", timeout=60_000)
 

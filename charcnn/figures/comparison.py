@@ -64,24 +64,27 @@ def trade_off(table: pd.DataFrame, cost: str) -> go.Figure:
     """Accuracy against one of COSTS, for the models that share their test rows."""
     column = COSTS[cost]
     rows = table[table.same_rows & (table[column] > 0)]
-    points = go.Scatter(
-        x=rows[column],
-        y=rows.accuracy,
-        text=[theme.plain(short(design)) for design in rows.design],
-        hovertext=[theme.plain(name) for name in rows.model],
-        hovertemplate="%{hovertext}<br>%{y:.1%} at %{x:,.3~r}<extra></extra>",
-        mode="markers+text" if len(rows) <= 12 else "markers",
-        textposition="top center",
-        marker={"size": 13, "color": theme.POSITIVE},
-        cliponaxis=False,
-    )
+    figure = go.Figure()
+    # A design keeps its mark whichever cost is shown. Names beside the marks would collide.
+    for i, design in enumerate(table.design.unique()):
+        own = rows[rows.design == design]
+        figure.add_scatter(
+            x=own[column],
+            y=own.accuracy,
+            name=theme.plain(short(design)),
+            hovertext=[theme.plain(name) for name in own.model],
+            hovertemplate="%{hovertext}<br>%{y:.1%} at %{x:,.3~r}<extra></extra>",
+            mode="markers",
+            marker={"size": 13, "symbol": i % 7, "color": theme.SERIES[i % len(theme.SERIES)]},
+        )
     ticks = 1 if rows[column].max() > 30 * rows[column].min() else "D2"  # 1, 10, 100 or 1, 2, 5
     span = [table.low.min() - 0.005, table.high.max() + 0.01]
-    return go.Figure(points).update_layout(
+    return figure.update_layout(
         xaxis={"title": _UNITS[column], "type": "log", "dtick": ticks, "tickformat": ",~r"},
         yaxis=PERCENT | {"title": "Test accuracy", "tickformat": ".1~%", "range": span},
-        margin={"r": 50, "t": 16},
-        height=300,
+        legend=LEGEND,
+        showlegend=True,
+        height=400,
     )
 
 

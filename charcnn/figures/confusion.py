@@ -69,7 +69,6 @@ def figure(
     if n > WRITTEN:
         edge["tickfont"] = {"size": 13 if large else 11}
     top = {"side": "top", "tickangle": -90 if n > WRITTEN else -50 if n > 5 else None}
-    top["ticklabeloverflow"] = "allow"  # or the last slanted name is dropped
     return drawn.update_layout(
         margin={"r": 40 if 5 < n <= WRITTEN else 8},
         xaxis=axis | edge | top | {"title": "Predicted", "range": [-0.53, n - 0.47]},

@@ -65,13 +65,13 @@ def lit_text(text: str, start: int, end: int) -> str:
 
 def growth(fields: dict[str, dict[str, int]]) -> go.Figure:
     """One funnel for each network, all on one scale."""
-    figure = make_subplots(1, len(fields), subplot_titles=list(fields), horizontal_spacing=0.08)
+    figure = make_subplots(1, len(fields), subplot_titles=list(fields), horizontal_spacing=0.16)
     widest = max(size for sizes in fields.values() for size in sizes.values())
     for column, sizes in enumerate(fields.values(), 1):
         widths = list(sizes.values())
         bars = go.Bar(x=widths, y=list(sizes), orientation="h", text=widths, textangle=0)
         figure.add_trace(bars.update(hovertemplate="%{x} characters<extra></extra>"), 1, column)
-    figure.update_xaxes(visible=False, range=[0, widest], fixedrange=True)
+    figure.update_xaxes(visible=False, range=[0, 1.15 * widest], fixedrange=True)
     figure.update_yaxes(autorange="reversed", fixedrange=True).update_annotations(font_size=13)
     return figure.update_layout(height=260, showlegend=False)
 

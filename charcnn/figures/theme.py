@@ -15,6 +15,14 @@ DIVERGING = [
     (0.5, "rgba(47,125,225,0)"),
     (1, "rgba(47,125,225,1)"),
 ]
+_AXIS = {
+    "automargin": True,
+    "zeroline": False,
+    "gridcolor": "rgba(138,144,156,0.2)",
+    "ticklabeloverflow": "allow",  # or the browser lays the page out again for every label
+}
+_SCALES = {"sequential": SEQUENTIAL, "diverging": DIVERGING}
+_TEMPLATE = {"layout": {"colorscale": _SCALES, "xaxis": _AXIS, "yaxis": _AXIS}}
 
 
 def plain(text: str) -> str:
@@ -25,27 +33,16 @@ def plain(text: str) -> str:
 
 def apply(figure: go.Figure, large: bool = False) -> go.Figure:
     """Give a figure the theme. Whatever the figure has set for itself stays as it is."""
-    axis = {"automargin": True, "zeroline": False, "gridcolor": "rgba(138,144,156,0.2)"}
-    figure.layout.template = {
-        "layout": {
-            "colorscale": {"sequential": SEQUENTIAL, "diverging": DIVERGING},
-            "xaxis": axis,
-            "yaxis": axis,
-        }
-    }
+    layout, size = figure.layout, 19 if large else 13
+    layout.template = _TEMPLATE
     # Streamlit lays its own theme over a template, so the rest is set on the figure itself.
-    size = 19 if large else 13
-    lettering = {"tickfont": {"size": size}, "title": {"font": {"size": size}}}
-    own = {key: value for key, value in figure.layout.to_plotly_json().items() if _themed(key)}
-    figure.update_layout(
-        colorway=SERIES,
-        font_size=size,
-        legend_font_size=size,
-        hoverlabel_font_size=size,
-        margin={"l": 8, "r": 8, "t": 36, "b": 8},
-    )
-    return figure.update_xaxes(lettering).update_yaxes(lettering).update_layout(own)
-
-
-def _themed(key: str) -> bool:
-    return key.startswith(("xaxis", "yaxis", "colorway", "font", "legend", "hoverlabel", "margin"))
+    layout.colorway = layout.colorway or SERIES
+    fonts = [layout.font, layout.legend.font, layout.hoverlabel.font]
+    for axis in (*figure.select_xaxes(), *figure.select_yaxes()):
+        fonts += [axis.tickfont, axis.title.font]
+    for font in fonts:
+        font.size = font.size or size
+    for side, pixels in {"l": 8, "r": 8, "t": 36, "b": 8}.items():
+        if layout.margin[side] is None:
+            layout.margin[side] = pixels
+    return figure
