@@ -20,9 +20,7 @@ with view.container(width=230):
     model = model_picker()
 name = None
 if recorded:
-    name = view.selectbox(
-        "Or a recorded run", recorded, index=None, placeholder="Figures only", width=230
-    )
+    name = view.selectbox("Or a recorded run", recorded, index=None, placeholder="None", width=230)
 card = recorded[name] if name else model.card
 split = view.segmented_control(
     "Rows", ["test", "train"], default="test", required=True, format_func=str.title

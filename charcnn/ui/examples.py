@@ -11,9 +11,11 @@ from charcnn.text.encoders import FIRST
 def for_model(model: Classifier) -> dict[str, str]:
     """Texts by title: the model's own, or its data set's, or any that its encoder can see."""
     table = _table()
-    relative = table["data"].get(model.card["data"].get("name"))  # a model trained on like text
-    if own := table["models"].get(model.name) or table["models"].get(relative):
+    if own := table["models"].get(model.name):
         return own
+    relative = table["data"].get(model.card["data"].get("name"))  # a model trained on like text
+    if (like := table["models"].get(relative)) and _seen(model, next(iter(like.values()))) > 0.5:
+        return like
     readable = {title: text for title, text in table["any"].items() if _seen(model, text) > 0.5}
     return readable or {"From its vocabulary": " ".join(model.encoder.vocabulary[:15])}
 

@@ -20,16 +20,6 @@ from charcnn.ui.widgets import plain, show
 LONGEST = 300  # characters of a typed text that the curves use
 
 
-def typo_slider(models: Sequence[Classifier], text: str, key: str = "typos") -> None:
-    """The slider, the first two models' saliency on the spoilt text, and a curve for every model.
-
-    The models should share a data set. The curves come last, since they can take seconds.
-    """
-    share, kinds = controls(key)
-    side_by_side(models[:2], text, share, kinds)
-    curves(models, text, share, kinds)
-
-
 def controls(key: str = "typos") -> tuple[float, list[str]]:
     """The share of words to spoil, and the kinds of typo."""
     left, right = st.columns(2, gap="large", vertical_alignment="center")

@@ -10,7 +10,10 @@ MARKUP = "<!-- <b>x</b> & ${a} {{b}} `c`"
 
 
 def choose(tab, label, option):
-    tab.get_by_label(label, exact=True).click()
+    menu = tab.get_by_label(label, exact=True)
+    # Its options are fixed in the frame, so the page cannot be scrolled to one of them.
+    menu.evaluate("menu => menu.scrollIntoView({block: 'center'})")
+    menu.click()
     tab.get_by_role("option", name=option, exact=True).click()
 
 
