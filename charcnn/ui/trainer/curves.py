@@ -30,8 +30,11 @@ def race(runs: dict[str, dict[str, Any]]) -> go.Figure:
     figure.update_yaxes(rangemode="tozero", col=1).update_yaxes(
         tickformat=".1~%", side="right", col=2
     )
-    if not any(run["history"] for run in runs.values()):  # Plotly's empty axes would reach 400%
-        figure.update_xaxes(range=[0, 1], col=2).update_yaxes(range=[0, 1], col=2)
+    levels = {epoch["dev_accuracy"] for run in runs.values() for epoch in run["history"]}
+    if len(levels) < 2:  # Plotly's own range would pass 100%
+        figure.update_yaxes(range=[0, 1.04], col=2)
+    if not levels:
+        figure.update_xaxes(range=[0, 1], col=2)
     return _dressed(figure.update_layout(height=300, legend={"orientation": "h", "y": -0.28}))
 
 
@@ -42,8 +45,14 @@ def kernels(job: Job | None) -> go.Figure | None:
         figure = wall(FirstLayer(np.load(job.kernels), []), columns=4, height=260)
     except OSError:  # it has none, or none yet
         return None
-    title = {"text": "Some first-layer kernels: they start as noise", "font_size": 14, "x": 0.5}
-    return _dressed(figure.update_layout(title=title, margin_t=32))
+    words = "Some first-layer kernels: they start as noise"
+    if job.run.arch == "ngram-convnet":
+        words = (
+            "Some kernels, on n-gram codes: no letters show here.<br>"
+            "Afterwards, the Kernels page says what each finds."
+        )
+    title = {"text": words, "font_size": 13, "x": 0.5, "y": 0.94}
+    return _dressed(figure.update_layout(title=title, margin_t=44))
 
 
 def _dressed(figure: go.Figure) -> go.Figure:
