@@ -82,9 +82,9 @@ def trade_off(table: pd.DataFrame, cost: str) -> go.Figure:
     return figure.update_layout(
         xaxis={"title": _UNITS[column], "type": "log", "dtick": ticks, "tickformat": ",~r"},
         yaxis=PERCENT | {"title": "Test accuracy", "tickformat": ".1~%", "range": span},
-        legend=LEGEND,
+        legend=LEGEND | {"font_size": 13},  # in large type it would crowd the marks out
         showlegend=True,
-        height=400,
+        height=450,
     )
 
 
