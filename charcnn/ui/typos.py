@@ -36,7 +36,7 @@ def side_by_side(
     spoilt, lane = misspell(text, share, kinds), lanes.for_text(text)
     for column, model in zip(st.columns(len(models)), models, strict=True):
         why = lane.submit(model.explain, spoilt).result()
-        (before,), _ = lane.submit(model.classify, [text]).result()
+        before = None if spoilt == text else lane.submit(model.classify, [text]).result()[0][0]
         column.html(comparison.answer(model.name, why, before))
 
 

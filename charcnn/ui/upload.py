@@ -32,7 +32,11 @@ def own_file(model: Classifier, file: Any) -> None:
     """`file` comes from `st.file_uploader`. Nothing of it is kept once the visitor has left."""
     form = st.container(horizontal=True, vertical_alignment="bottom")
     jobs = ["Label it", "Evaluate on it"]
-    evaluate = form.segmented_control("What to do", jobs, default=jobs[0], required=True) == jobs[1]
+    # The choice is kept, since there is no file for a moment while one replaces another.
+    job = form.segmented_control(
+        "What to do", jobs, default=jobs[0], required=True, key="to do", persist_state="session"
+    )
+    evaluate = job == jobs[1]
     found: dict[str, Any] = {"index": None, "placeholder": "Find it for me"}
     try:
         sheets = _kept("sheets", file.file_id, lambda: _read(file, sheet_names))
@@ -66,7 +70,8 @@ def _label(model: Classifier, table: pd.DataFrame, text: list[str], key: tuple) 
         chunks.append(lanes.SLOW.submit(labeller.label, table.iloc[done : done + CHUNK]).result())
     bar.empty()
     result = pd.concat(chunks)
-    st.caption(plain(f"Labelled {len(result):,} rows from {listed(labeller.columns or [])}."))
+    count = f"{len(result):,} row{'s' * (len(result) != 1)}"
+    st.caption(plain(f"Labelled {count} from {listed(labeller.columns or [])}."))
     if note := labeller.note():
         st.warning(plain(note))
     st.dataframe(result.head(1000), height=35 * min(len(result), 7) + 38, placeholder="")

@@ -65,6 +65,8 @@ def test_an_upload_is_labelled_evaluated_and_downloaded(page, model, tmp_path):
     page.get_by_text("Evaluate on it").click()
     expect(page.get_by_text("on 3 rows")).to_be_visible()
 
+    page.get_by_role("button", name="Remove my notes.csv").click()
+    expect(page.get_by_text("Evaluate on it")).to_be_hidden()  # but it stays chosen
     file = tmp_path / "other.csv"
     file.write_text("text,label\nrobin,fish\n", "utf-8")
     page.locator("input[type=file]").set_input_files(file)
