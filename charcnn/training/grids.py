@@ -14,10 +14,9 @@ MAIN_SETS = ("sst2", "semeval2017", "ag-news", "lid-tatoeba")
 OTHER_SETS = ("dbpedia", "amazon", "yahoo-titles", "chinese-headlines", "yelp", "lid-ntrex")
 FIRST_PAPER_SETS = ("ag-news", "dbpedia", "amazon", "amazon-polarity", "yahoo-titles")
 LARGER_SETS = ("semeval2017", "ag-news", "lid-tatoeba", "yahoo-titles", "lid-ntrex")
-WIDER = {"options": {"embedding": 32, "filters": 256, "widest": 7}, "crop": 0.6}
-TUNED: dict[str, dict[str, Any]] = {  # on dev, where the defaults fell short of the paper
-    "sst2-cnn-b": WIDER | {"epochs": 16},
-    "semeval2017-cnn-b": WIDER | {"epochs": 10},
+WIDER = {"embedding": 32, "filters": 256, "widest": 7}
+TUNED: dict[str, dict[str, Any]] = {  # chosen on dev, where they beat the defaults
+    "sst2-cnn-b": {"options": WIDER, "crop": 0.6, "epochs": 16},
 }
 
 
