@@ -90,14 +90,17 @@ class Remark:
     def adjusted(self) -> tuple[float, float, float] | None:
         """`ratio` between characters that are equally common, and its 95% interval.
 
-        This is the least-squares fit of log weight to log count and to being a letter.
+        This is the least-squares fit of log weight to log count and to being a letter. It leaves
+        out characters far rarer than any letter, whose steep fall would tilt the line.
         """
         from scipy.stats import t
 
         if self.counts is None:
             return None
         x = np.stack([self.letter, np.log1p(self.counts), np.ones(len(self.letter))], axis=1)
-        fit, squares, *_ = np.linalg.lstsq(x, np.log(self.weight))
+        near = self.counts >= self.counts[self.letter].min() / 10
+        x = x[near]
+        fit, squares, *_ = np.linalg.lstsq(x, np.log(self.weight[near]))
         if not len(squares):  # too few characters, or counts that say no more than `letter` does
             return None
         freedom = len(x) - 3
