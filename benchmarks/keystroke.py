@@ -5,14 +5,18 @@ which makes a text of about 60 characters that neither has seen.
 """
 
 import argparse
+import os
 import statistics
 import tempfile
+import time
 from pathlib import Path
 
 from playwright.sync_api import Browser, expect
 
 from benchmarks.serving import LOOPBACK, chromium, serve
 from charcnn import paths
+from charcnn.training import background
+from charcnn.training.run import Run
 
 SENTENCES = [
     "The keeper saved two penalties and her team reached the semifinals again",
@@ -33,14 +37,21 @@ STOPWATCH = """text => {
 }"""
 
 
-def measure(browser: Browser, script: Path, keys: int, *options: str) -> list[float]:
+def measure(
+    browser: Browser, script: Path, keys: int, *options: str, busy: bool = False
+) -> list[float]:
     """Milliseconds for each of `keys` keystrokes in each sentence."""
     times = []
-    with tempfile.TemporaryDirectory() as folder, serve(script, Path(folder), *options) as app:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        serve(script, Path(folder), *options) as app,
+    ):
         page = browser.new_page()
         page.goto(app.url)
         box, view = page.get_by_label("Text", exact=True), page.get_by_test_id("saliency")
         view.wait_for(timeout=120_000)
+        if busy:
+            _start_a_job(app.home)
         for sentence in SENTENCES:
             start = AROUND - keys // 2
             box.fill(sentence[:start])
@@ -54,6 +65,14 @@ def measure(browser: Browser, script: Path, keys: int, *options: str) -> list[fl
     return times
 
 
+def _start_a_job(home: Path) -> None:
+    """As the Train page would. It ends with this process."""
+    os.environ["CHARCNN_HOME"] = str(home)
+    job = background.submit(Run("keyword-500", arch="small", epochs=50))
+    time.sleep(8)  # until it is training
+    assert job.is_alive()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keys", type=int, default=10, choices=range(1, 21), metavar="1..20")
@@ -64,7 +83,8 @@ def compare(keys: int) -> None:
     with chromium() as browser:
         plain = measure(browser, Path(__file__).resolve().with_name("plain_app.py"), keys, *PRIVATE)
         ours = measure(browser, paths.APP_ROOT / "app.py", keys)
-    for name, times in {"Plain app": plain, "Playground": ours}.items():
+        busy = measure(browser, paths.APP_ROOT / "app.py", keys, busy=True)
+    for name, times in {"Plain app": plain, "Playground": ours, "While a job trains": busy}.items():
         middle = statistics.median(times)
         print(f"{name}: median {middle:.0f} ms, slowest {max(times):.0f} ms, {len(times)} keys")
     print(f"Ratio of medians: {statistics.median(plain) / statistics.median(ours):.1f}")

@@ -56,13 +56,6 @@ def of(network: Network, encoder: Encoder) -> FirstLayer | None:
     return FirstLayer(weights[:, ::-1] if encoder.backward else weights, symbols)
 
 
-def stored(weight: np.ndarray, encoder: Encoder) -> FirstLayer:
-    """From nothing but a one-hot ConvNet's `convs.0.weight`, (kernels, width, symbols)."""
-    weights = np.asarray(weight, dtype=np.float32)[:, :, :MOST_SYMBOLS]
-    symbols = encoder.symbols()[:MOST_SYMBOLS]
-    return FirstLayer(weights[:, ::-1] if encoder.backward else weights, symbols)
-
-
 @dataclass(frozen=True)
 class Remark:
     """The paper remarks that letters get more weight. But letters are also commoner."""

@@ -19,7 +19,7 @@ from charcnn.models.conv import Conv, max_pool
 from charcnn.models.join import JoinFrames
 from charcnn.models.network import Network
 from charcnn.models.parts import Layer, count, sliding
-from charcnn.text.encoders import FIRST, Encoder
+from charcnn.text.encoders import FIRST, PAD, Encoder
 
 STACK = ((7, 3), (7, 3), (3, 1), (3, 1), (3, 1), (3, 3))  # (kernel, pool) of layers 1 to 6
 SHORTEST = 123  # the input length that leaves one frame after layer 6
@@ -65,6 +65,17 @@ class ConvNet(Network):
         x = self.dropout(self.hidden(x).relu_())
         return self.output(x)
 
+    def forward(self, ids: Tensor) -> Tensor:
+        if ids.device.type != "cpu" or torch.is_autocast_enabled("cpu"):
+            return super().forward(ids)  # there, multiplying by all the zeros is as quick
+        # On one-hot frames, layer 1 only adds up one row of weights for each character it sees.
+        kernel, pool = STACK[0]
+        weight = F.pad(self.convs[0].get_parameter("weight"), (FIRST, 0))  # (filters, kernel, ids)
+        windows = self._extend(0, F.pad(ids, (0, 1))[:, :, None])[:, :, 0].unfold(1, kernel, 1)
+        rows = windows + torch.arange(kernel) * weight.shape[2]
+        sums = F.embedding_bag(rows.flatten(0, 1), weight.flatten(1).T.contiguous(), mode="sum")
+        return self.head(max_pool(sums.unflatten(0, (len(ids), -1)), pool), ids != PAD)
+
     def describe_layers(self, ids: Tensor) -> list[Layer]:
         x, field, stride = self.embed(ids), 1, 1
         found = [sliding("One-hot input", x, 0, field, stride, self.frames[0])]
@@ -102,9 +113,12 @@ class ConvNet(Network):
 
     def _convolve(self, layer: int, x: Tensor) -> Tensor:
         """One layer's convolution and pooling, over the frames that touch text and one more."""
+        return max_pool(self.convs[layer](self._extend(layer, x), bias=False), STACK[layer][1])
+
+    def _extend(self, layer: int, x: Tensor) -> Tensor:
+        """Repeat the last frame as often as this layer needs it."""
         kernel, pool = STACK[layer]
         touched = math.ceil((x.shape[1] - 1) / pool) * pool
         needed = min(touched + 1, self.frames[layer + 1] * pool) + kernel - 1
         rest = x[:, -1:].expand(-1, max(needed - x.shape[1], 0), -1)
-        x = torch.cat([x[:, :needed], rest], dim=1)
-        return max_pool(self.convs[layer](x, bias=False), pool)
+        return torch.cat([x[:, :needed], rest], dim=1)

@@ -108,7 +108,7 @@ def test_every_view_finds_a_planted_kernel(planted):
 
 def test_the_wall_draws_from_a_stored_layer_alone(planted):
     live = first_layer.of(planted.network, planted.encoder)
-    stored = first_layer.stored(planted.network.convs[0].weight.numpy(), paper_encoder())
+    stored = first_layer.FirstLayer(live.weights.copy(), paper_encoder().symbols())
     assert wall(stored).to_json() == wall(live).to_json()
     assert list(wall(stored, order=[4, 2]).data[1].customdata) == [4, 2]
 
@@ -188,7 +188,7 @@ def test_the_remark_tells_being_a_letter_from_being_common(bonus):
     rng, letter = np.random.default_rng(0), np.arange(69) < 26
     counts = (np.exp(rng.normal(6, 1, 69)) * np.where(letter, 50, 1)).astype(int)
     weight = counts**0.2 * np.where(letter, bonus, 1) * np.exp(rng.normal(0, 0.05, 69))
-    layer = first_layer.stored(np.tile(weight, (4, 7, 1)), paper_encoder())
+    layer = first_layer.FirstLayer(np.tile(weight, (4, 7, 1)), paper_encoder().symbols())
     found = first_layer.remark(layer, paper_encoder(), dict(zip(ALPHABET, counts, strict=True)))
     _, low, high = found.adjusted
     assert found.ratio > 1.8 * bonus and found.correlation > 0.9

@@ -44,9 +44,12 @@ def test_logits_and_gradients_equal_the_padded_network(length, sizes):
     ours, theirs = network.head(network.stem(x), ids > 0), plain(padded)
     close(ours, theirs)
 
-    ours.sum().backward()
+    looked_up = network(ids)  # the same, with layer 1 as a table
+    close(looked_up, theirs)
+
+    (ours.sum() / 2 + looked_up.sum() / 2).backward()
     theirs.sum().backward()
-    close(x.grad * x, (padded.grad * padded).transpose(1, 2)[:, : x.shape[1]])
+    close(2 * x.grad * x, (padded.grad * padded).transpose(1, 2)[:, : x.shape[1]])
     for weight in network.parameters():  # move the gradients into the plain layout
         weight.data = weight.grad
     for gradient, weight in zip(plain_copy(network).parameters(), plain.parameters(), strict=True):
