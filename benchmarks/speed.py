@@ -83,7 +83,7 @@ def explaining(texts: list[str]) -> str:
         agreement.append(np.corrcoef(found[0].sum(0)[: len(why.text)].flip(0), why.scores)[0, 1])
     ours = seconds(lambda: [MODEL.explain(text) for text in texts]) / len(texts)
     job = "Integrated gradients, 60 characters"
-    report(job, lambda: [plain(why.text, why.label) for why in whys[:3]], ours, 3)
+    report(job, lambda: [plain(why.text, why.label) for why in whys], ours, len(whys))
     mine = statistics.mean(why.error or 0 for why in whys)
     return (
         f"Mean completeness error over {len(texts)} texts: ours {mine:.1%}, Captum's 50 steps "

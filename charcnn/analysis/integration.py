@@ -41,8 +41,7 @@ def integrate(head: Head, end: Tensor, batch: int) -> tuple[Tensor, float, int]:
         steps += STEPS * len(wanted)
         slope = sum((piece.slope for piece in pieces), torch.zeros_like(end))
         error = abs((slope * end).sum().item() - change) / scale
-        thirds = 2 if error > 5 * TOLERANCE else 1  # far from done, so take bigger strides
-        halved = min(max(len(pieces) * thirds // 3, 1), (MOST_STEPS - steps) // (2 * STEPS))
+        halved = min(max(len(pieces) // 3, 1), (MOST_STEPS - steps) // (2 * STEPS))
         if error < TOLERANCE or not halved:
             return slope, error, steps
         pieces.sort(key=lambda piece: -abs(piece.miss))
