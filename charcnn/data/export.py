@@ -2,7 +2,6 @@
 
 import csv
 import io
-import uuid
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import IO, Any
 
 import pandas as pd
 
+from charcnn import files
 from charcnn.data.cells import TEXT
 from charcnn.errors import UserError
 
@@ -30,9 +30,8 @@ def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], to: str | Path | I
     path = Path(to).expanduser()
     if (kind := path.suffix.lower()) not in EXTENSIONS:
         raise UserError(f"Cannot write {path.name!r}: end its name in {', '.join(EXTENSIONS)}.")
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
-        with draft.open("xb") as file:
+        with files.whole(path) as draft, draft.open("xb") as file:
             if kind == ".xlsx":
                 _write_excel(chunks, file)
             elif kind == ".parquet":
@@ -43,15 +42,11 @@ def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], to: str | Path | I
                     file.write(lines.encode())
             else:
                 _write_delimited(chunks, file, "\t" if kind == ".tsv" else ",")
-        draft.replace(path)
     except OSError as error:
         raise UserError(
             f"Cannot write {str(path)!r} ({error.strerror}): close it if it is open, "
             "or choose another place."
         ) from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def _write_delimited(chunks: Iterator[pd.DataFrame], stream: IO[Any], separator: str) -> None:

@@ -25,7 +25,7 @@ def clusters(vectors: str | None) -> tuple[str, ...]:
     path = _find(vectors)
     kept = files.cache() / f"centroids-{BAG}-{MOST_WORDS}-{files.sha256(path)[:32]}.json"
     if not kept.is_file():
-        files.write_whole(kept, json.dumps(_cluster(*read_vectors(path))).encode())
+        files.keep(kept.name, json.dumps(_cluster(*read_vectors(path))).encode())
     return tuple(json.loads(kept.read_bytes()))
 
 

@@ -1,10 +1,10 @@
 """What the thesaurus and the word vectors keep on disk between runs."""
 
 import hashlib
-import tempfile
 from pathlib import Path
 
 from charcnn import paths
+from charcnn.files import write_whole
 
 
 def cache() -> Path:
@@ -16,9 +16,7 @@ def sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file that appears whole or not at all."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
-        Path(scratch, "new").write_bytes(content)
-        Path(scratch, "new").replace(path)
+def keep(name: str, content: bytes) -> Path:
+    cache().mkdir(parents=True, exist_ok=True)
+    write_whole(cache() / name, content)
+    return cache() / name

@@ -99,8 +99,7 @@ def download() -> Path:
         raise UserError(f"The thesaurus could not be downloaded; go online, or {fix}.") from error
     if hashlib.sha256(content).hexdigest() != SHA256:
         raise UserError(f"The downloaded thesaurus has the wrong checksum; try again, or {fix}.")
-    files.write_whole(files.cache() / NAME, content)
-    return files.cache() / NAME
+    return files.keep(NAME, content)
 
 
 @lru_cache(maxsize=1)

@@ -11,6 +11,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from charcnn import files
+
 INTERVAL = 3.0  # seconds at least between two checkpoints, so a short run writes none
 OVERHEAD = 0.02  # the most of the time that is spent on writing them
 
@@ -26,16 +28,14 @@ class Checkpoints:
 
     def write(self, state: dict[str, Any]) -> None:
         """The last checkpoint stays until this one is whole."""
-        started, draft = time.monotonic(), self.path.with_suffix(".draft")
+        started = time.monotonic()
         tensors: dict[str, Tensor] = {}
         outline = json.dumps(_outline(state, tensors))
         try:
-            save_file(tensors, draft, {"outline": outline})
-            draft.replace(self.path)
+            with files.whole(self.path) as draft:
+                save_file(tensors, draft, {"outline": outline})
         except SafetensorError as error:  # it reports the system's errors as text
             raise OSError(errno.EIO, str(error)) from error
-        finally:
-            draft.unlink(missing_ok=True)
         self.last = time.monotonic()
         self.cost = self.last - started
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from charcnn import cards, paths
+from charcnn import cards, files, paths
 from charcnn.data import catalogue
 from charcnn.errors import UserError
 from charcnn.training.run import FILES, Run
@@ -42,9 +42,7 @@ class Job:
         return _read(self.folder / f"{part}.json")
 
     def write(self, part: str, content: dict[str, Any]) -> None:
-        draft = self.folder / f"{part}.draft"
-        draft.write_text(json.dumps(content), encoding="utf-8")
-        draft.replace(self.folder / f"{part}.json")
+        files.write_whole(self.folder / f"{part}.json", json.dumps(content).encode())
 
     def mark(self, **state: str | int) -> None:
         """Say how the job stands, in space that was set aside, so a full disk can be reported."""

@@ -6,6 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
+from charcnn import files
 from charcnn.analysis import first_layer
 from charcnn.training.jobs import Job
 from charcnn.training.training import Training
@@ -59,6 +60,5 @@ class Monitor:
             weights = kernels.weight.detach().float().cpu().numpy()
         else:
             return
-        draft = self.job.folder / "draft.npy"
-        np.save(draft, weights[:: -(-len(weights) // KERNELS)])
-        draft.replace(self.job.kernels)
+        with files.whole(self.job.kernels) as draft, draft.open("wb") as file:
+            np.save(file, weights[:: -(-len(weights) // KERNELS)])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from charcnn import cards, results, store
+from charcnn import cards, files, results, store
 from charcnn.analysis import first_layer
 from charcnn.training.run import Run
 from charcnn.training.runner import carry_out_all
@@ -25,9 +25,7 @@ def record(run: Run, into: Path) -> cards.Card:
                 np.save(file.with_suffix(".npy"), layer.weights.astype(np.float16))
         del card["character_counts"]
         card |= {"name": run.name, "bytes": results.stored_bytes(folder)}
-        draft = file.with_suffix(".draft")
-        draft.write_text(json.dumps(card, separators=(",", ":")) + "\n", encoding="utf-8")
-        draft.replace(file)
+        files.write_whole(file, json.dumps(card, separators=(",", ":")).encode() + b"\n")
         shutil.rmtree(folder)
     return json.loads(file.read_text(encoding="utf-8"))
 

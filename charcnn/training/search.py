@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from charcnn import cards, paths
+from charcnn import cards, files, paths
 from charcnn.errors import UserError
 from charcnn.models.presets import DROPOUTS, full_options, preset
 from charcnn.training import runner
@@ -53,9 +53,7 @@ def _points(grid: dict[str, list[Any]], fixed: dict[str, Any]) -> list[dict[str,
 def _trial(run: Run, folder: Path) -> Trial:
     file = folder / f"{_digest(full_options(run.arch, run.options))}.json"
     if not file.is_file():
-        draft = file.with_suffix(".draft")
-        draft.write_text(json.dumps(runner.dev_score(run)), encoding="utf-8")
-        draft.replace(file)
+        files.write_whole(file, json.dumps(runner.dev_score(run)).encode())
     return Trial(run.options, json.loads(file.read_text(encoding="utf-8")))
 
 

@@ -1,0 +1,31 @@
+from pathlib import Path
+
+import pytest
+
+from charcnn import files
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "progress.json").write_bytes(b"old")
+    return tmp_path / "progress.json"
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_draft(path):
+    with pytest.raises(KeyboardInterrupt), files.whole(path) as draft:
+        draft.write_bytes(b"half")
+        raise KeyboardInterrupt
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
+
+
+def test_a_reader_that_holds_the_file_on_windows_is_waited_for(path, monkeypatch):
+    rename, refusals = Path.replace, [PermissionError()] * 2
+
+    def replace(draft, target):
+        if refusals:
+            raise refusals.pop()
+        rename(draft, target)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    files.write_whole(path, b"new")
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [b"new"]
