@@ -47,13 +47,18 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
-def printable(text: str) -> str:
+def _printable(text: str) -> str:
     """Users' text with its control characters spelt out, so that it cannot steer the terminal."""
     return "".join(ascii(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in text)
 
 
+def print_lines(*lines: str) -> None:
+    for line in lines:
+        print(_printable(line))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows)]
+    lines = [[_printable(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -23,9 +23,8 @@ def audit(args: argparse.Namespace) -> None:
     found = audit(args.data, args.test, text=args.text, label=args.label, sheet=args.sheet)
     if args.json:
         common.print_json(found)
-        return
-    for line in findings(found):
-        print(common.printable(line))
+    else:
+        common.print_lines(*findings(found))
 
 
 def download(args: argparse.Namespace) -> None:

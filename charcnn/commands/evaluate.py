@@ -39,8 +39,7 @@ def evaluate(args: argparse.Namespace) -> None:
     if args.json:
         common.print_json(scores)
         return
-    for line in [*report.on_scores(scores), ""]:
-        print(common.printable(line))
+    common.print_lines(*report.on_scores(scores), "")
     table = []
     for (label, own), counts in zip(scores["per_class"].items(), scores["confusion"], strict=True):
         count, other = max(
@@ -67,9 +66,8 @@ def compare(args: argparse.Namespace) -> None:
     result = {"models": [model.name for model in models]} | significance.compare(*right)
     if args.json:
         common.print_json(result)
-        return
-    for line in report.on_comparison(result):
-        print(common.printable(line))
+    else:
+        common.print_lines(*report.on_comparison(result))
 
 
 def _rows(model: "Classifier", args: argparse.Namespace) -> "Split":

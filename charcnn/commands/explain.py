@@ -47,7 +47,7 @@ def explain(args: argparse.Namespace) -> None:
 
 def _print_words(why: "Explanation", label: str) -> None:
     against = f" and not {why.against}" if why.against else ""
-    print(common.printable(f"Why {label} ({why.probabilities[label]:.1%}){against}?"))
+    common.print_lines(f"Why {label} ({why.probabilities[label]:.1%}){against}?")
     if why.error is not None:
         print(f"Completeness error {why.error:.1%} after {why.steps} steps.")
     spans = [

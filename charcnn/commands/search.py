@@ -24,6 +24,5 @@ def search(args: argparse.Namespace) -> None:
         options = " ".join(f"{name}={value}" for name, value in trial.options.items())
         print(f"{next(numbers)}/{total}  dev {trial.dev_score:.1%}  {options}", file=sys.stderr)
 
-    model = carry_out(search(run_from(args), show))
-    for line in [*report.on_training(model.card), f"The same: {model.card['training']['command']}"]:
-        print(common.printable(line))
+    card = carry_out(search(run_from(args), show)).card
+    common.print_lines(*report.on_training(card), f"The same: {card['training']['command']}")

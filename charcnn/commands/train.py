@@ -71,15 +71,14 @@ def train(args: argparse.Namespace) -> None:
             wanted, model = job.name, runner.resume(job)
     if wanted and wanted.casefold() != model.name.casefold():
         print(f"The name {wanted} was taken meanwhile, so this model has another.", file=sys.stderr)
-    for line in report.on_training(model.card):
-        print(common.printable(line))
+    common.print_lines(*report.on_training(model.card))
 
 
 def _unfinished(run: Run, name: str) -> "Job":
     """The job that --resume means. The first command may be repeated with it, but not changed."""
     from charcnn.training import jobs
 
-    if run == Run(run.data, name=run.name) and run.data is None:
+    if run.data is None and run == Run(run.data, name=run.name):
         return jobs.unfinished(name or run.name)
     like = jobs.unfinished_like(run) if run.data else []
     if like := [job for job in like if name in ("", job.name)]:

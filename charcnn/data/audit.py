@@ -4,7 +4,6 @@ The first paper's cover note admits that its data had duplicates and train/test 
 """
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +14,7 @@ import pandas as pd
 from charcnn.data.copies import exact_keys, loose_keys
 from charcnn.data.labels import class_names, label_key, learnable_classes, respell
 from charcnn.data.sources import Data, read_source
-from charcnn.text.encoders import ALPHABET, code_points
+from charcnn.text.encoders import ALPHABET, count_characters
 
 RARE = 20  # a class with fewer rows gets at most two test rows
 EXAMPLES = 5
@@ -125,16 +124,10 @@ def _lengths(texts: list[str]) -> dict[str, Any]:
 
 def _alphabet(texts: list[str]) -> dict[str, Any]:
     """How much the first paper's alphabet misses. It ignores blanks on purpose."""
-    totals, step = np.zeros(sys.maxunicode + 1, np.int64), 1_000_000
-    for start in range(0, len(texts), 5000):
-        joined = "".join(texts[start : start + 5000])
-        for at in range(0, len(joined), step):
-            found = np.bincount(code_points(joined[at : at + step]))
-            totals[: len(found)] += found
-    counts = Counter({chr(point): int(totals[point]) for point in np.flatnonzero(totals)})
+    counts = count_characters(texts)
     blanks = sum(count for char, count in counts.items() if char.isspace())
     unseen = Counter(
-        {char: n for char, n in counts.items() if not (char.isspace() or char.lower() in ALPHABET)}
+        {c: counts[c] for c in sorted(counts) if not (c.isspace() or c.lower() in ALPHABET)}
     )
     visible = re.compile(f"[{re.escape(ALPHABET.strip())}]", re.IGNORECASE | re.ASCII)
     return {

@@ -94,7 +94,7 @@ def _fetch(name: str, hub: Hub, shard: str) -> None:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # ask for the file and nothing else
-    endpoint = os.environ.get("HF_ENDPOINT")
+    endpoint = os.environ.get("HF_ENDPOINT", "").rstrip("/") or None
     try:
         # The download itself retries for minutes, so first see whether anyone answers.
         url = hf_hub_url(hub.repo, shard, repo_type="dataset", endpoint=endpoint)

@@ -18,17 +18,9 @@ BAD = """
 """
 LIKING, DISLIKING = "love like enjoy recommend adore want trust", "hate dislike regret resent dread"
 
-SUBJECTS: tuple[str, ...] = (
-    "",
-    "it is",
-    "it was",
-    "this is",
-    "that was",
-    "the food was",
-    "the movie was",
-    "he is",
-)
-SUBJECTS += ("she was", "they are", "we were", "you are", "my day was", "the book is", "I am")
+THINGS_ARE = ("it is", "it was", "this is", "that was", "the food was", "the movie was")
+PEOPLE_ARE = ("he is", "she was", "they are", "we were", "you are")
+SUBJECTS = ("", *THINGS_ARE, *PEOPLE_ARE, "my day was", "the book is", "I am")
 PLAINLY = ("", "very", "really", "so", "quite", "always")
 NEGATED = ("not", "not", "not very", "not that", "not so", "never", "not at all", "not really")
 DOERS, THINGS = ("I", "we", "they"), ("it", "this", "you", "this movie", "the food", "that place")
