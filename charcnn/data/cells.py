@@ -42,6 +42,15 @@ def as_cell(value: Any) -> str:
     return "" if pd.isna(value) is True else str(value)
 
 
+def filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def reach(row: list[str]) -> int:
+    """How many columns a row spans, up to its last filled cell."""
+    return max((i for i, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
 def unique_names(names: Iterable[str]) -> list[str]:
     """Column names with none empty and none twice: "column 2", "text (2)"."""
     unique: dict[str, None] = {}

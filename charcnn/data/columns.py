@@ -18,6 +18,7 @@ USUAL_NAMES = {
     "label": "label class category target sentiment polarity topic intent rating star emotion",
     "other": "id index date time timestamp author user username",
 }
+_FIELDS = {"--text": "“Text columns”", "--label": "“Label column”", "--sheet": "“Sheet”"}
 _NOT_NUMERIC = r"[^\d\s.,:/+-]"
 _ROLES = {name: role for role, names in USUAL_NAMES.items() for name in names.split()}
 
@@ -42,6 +43,11 @@ def role(column: str) -> Role | None:
     if not 0 < len(words) <= 3 or (last := words[-1].removesuffix("s")) not in _ROLES:
         return Role("label", 2) if words == ["class"] else None
     return Role(_ROLES[last], 1 if len(words) > 1 else 3 if last in ("text", "label") else 2)
+
+
+def familiarity(row: list[str]) -> int:
+    """How much a row reads like a header: "text" and "label" count 2, other usual names 1."""
+    return sum(found.certainty - 1 for found in map(role, row) if found)
 
 
 def find_columns(
@@ -103,7 +109,17 @@ def is_release(table: pd.DataFrame) -> bool:
     return _share(first, r"^\d\d?$") == 1 and not one_word_classes and not numbers
 
 
+def naming_fields(message: str) -> str:
+    """A message with the app's fields in place of the command line's options."""
+    return re.sub("|".join(_FIELDS), lambda option: _FIELDS[option[0]], message)
+
+
 def _label_column(table: pd.DataFrame, text: list[str]) -> str:
+    if table.shape[1] < 2:
+        raise UserError(
+            f"The table has only one column, {listed(table)}: it needs one of texts and one of "
+            "labels, headed 'text' and 'label'."
+        )
     if is_release(table):
         return table.columns[0]
     rest = table.drop(columns=text)
@@ -112,7 +128,7 @@ def _label_column(table: pd.DataFrame, text: list[str]) -> str:
         if len(found) > 1:
             few = [c for c in found if _is_class_like(rest[c])]
             found = [c for c in few if _is_unclaimed(c)] or few or found
-    if len(found) != 1 or table.shape[1] < 2:
+    if len(found) != 1:
         raise _unclear("label", found or list(table))
     return found[0]
 

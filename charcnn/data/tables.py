@@ -21,6 +21,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from charcnn.data import layout
 from charcnn.data.cells import Row, as_cell, check_size, frames
+from charcnn.data.header import split_header
 from charcnn.data.labels import listed
 from charcnn.errors import UserError
 
@@ -56,7 +57,7 @@ def read_chunks(path: str | Path, sheet: str | None = None) -> Iterator[pd.DataF
             yield from frames(path.name, *_parquet(path))
         else:
             rows = _excel(path, sheet) if kind in EXCEL else _delimited(path, kind)
-            yield from frames(path.name, *layout.split_header(rows))
+            yield from frames(path.name, *split_header(path.name, rows))
 
 
 def sheet_names(path: str | Path) -> list[str]:

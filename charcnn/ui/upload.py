@@ -15,6 +15,7 @@ import streamlit as st
 from charcnn.analysis.labelling import Labeller
 from charcnn.analysis.marking import Marking
 from charcnn.classifier import Classifier
+from charcnn.data.columns import naming_fields
 from charcnn.data.export import EXTENSIONS, write_table
 from charcnn.data.labels import listed
 from charcnn.data.load import load_split
@@ -25,7 +26,6 @@ from charcnn.ui.widgets import plain
 
 T = TypeVar("T")
 CHUNK = 200  # rows between two moves of the progress bar
-_FIELDS = {"--text": "“Text columns”", "--label": "“Label column”", "--sheet": "“Sheet”"}
 
 
 def own_file(model: Classifier, file: Any) -> None:
@@ -53,7 +53,7 @@ def own_file(model: Classifier, file: Any) -> None:
             result = _label(model, table, text, key)
         _offer(result, f"{_name(file).split('.')[0]}-labelled", key)
     except UserError as error:
-        st.error(plain(re.sub("|".join(_FIELDS), lambda flag: _FIELDS[flag[0]], str(error))))
+        st.error(plain(naming_fields(str(error))))
 
 
 def forget() -> None:
@@ -71,7 +71,7 @@ def _label(model: Classifier, table: pd.DataFrame, text: list[str], key: tuple) 
     bar.empty()
     result = pd.concat(chunks)
     count = f"{len(result):,} row{'s' * (len(result) != 1)}"
-    st.caption(plain(f"Labelled {count} from {listed(labeller.columns or [])}."))
+    st.caption(plain(f"Labelled {count} from {listed(labeller.columns)}."))
     if note := labeller.note():
         st.warning(plain(note))
     st.dataframe(result.head(1000), height=35 * min(len(result), 7) + 38, placeholder="")
@@ -80,11 +80,9 @@ def _label(model: Classifier, table: pd.DataFrame, text: list[str], key: tuple) 
 
 def _labeller(model: Classifier, table: pd.DataFrame, text: list[str]) -> Labeller:
     """The whole table settles which columns hold the text, since a short chunk may mislead."""
-    if table.empty:
-        raise UserError("The file has no rows: put one text on each row.")
-    probe = Labeller(model, text)
-    lanes.SLOW.submit(probe.classify, table.iloc[:: len(table) // CHUNK + 1]).result()
-    return Labeller(model, probe.columns)
+    labeller = Labeller(model, text)
+    labeller.settle(table)
+    return labeller
 
 
 def _evaluate(

@@ -45,7 +45,7 @@ def test_columns_are_found_by_name_or_content(columns, text, label):
         ({"text": "prose", "a": "classes", "b": "classes"}, "'a', 'b'.*--label"),
         ({"before": "prose", "after": "prose", "label": "classes"}, "'before', 'after'.*--text"),
         ({"id": "ids", "label": "classes"}, "--text"),
-        ({"text": "prose"}, "--label"),
+        ({"text": "prose"}, "only one column"),
     ],
 )
 def test_a_choice_is_never_guessed(columns, message):
