@@ -95,7 +95,6 @@ def training(texts: list[str], machine: hardware.Hardware) -> str:
     """Whole steps of the paper's SGD on whole stories, with every weight learning."""
     network = charcnn.load(MODEL.name).network.train().requires_grad_().to(machine.device)
     assert isinstance(network, ConvNet)
-    network.join.tails = None
     plain = plain_copy(network).to(machine.device)
     found = batches.batches(np.array([len(t) for t in texts]), BATCH, np.random.default_rng(0))
     groups = [[texts[i] for i in rows] for rows in found]

@@ -23,7 +23,6 @@ class Piece:
     start: float  # along the path, from 0 to 1
     stop: float
     slope: Tensor  # its share of the mean gradient
-    miss: float  # by how much that falls short of the change over the piece
 
 
 def integrate(head: Head, end: Tensor, batch: int) -> tuple[Tensor, float, int]:
@@ -44,10 +43,10 @@ def integrate(head: Head, end: Tensor, batch: int) -> tuple[Tensor, float, int]:
         halved = min(max(len(pieces) // 3, 1), (MOST_STEPS - steps) // (2 * STEPS))
         if error < TOLERANCE or not halved:
             return slope, error, steps
-        pieces.sort(key=lambda piece: -abs(piece.miss))
+        path.visit([edge for piece in pieces for edge in (piece.start, piece.stop)])
+        pieces.sort(key=path.miss, reverse=True)
         worst, pieces = pieces[:halved], pieces[halved:]
         cuts = [(piece.start, (piece.start + piece.stop) / 2, piece.stop) for piece in worst]
-        path.visit([middle for _, middle, _ in cuts])
         wanted = [half for a, middle, b in cuts for half in ((a, middle), (middle, b))]
 
 
@@ -60,11 +59,16 @@ class _Path:
         self.answers: dict[float, float] = {}
 
     def visit(self, places: list[float]) -> None:
-        answers = [self.head(self._at(some)) for some in torch.tensor(places).split(self.batch)]
-        self.answers.update(zip(places, torch.cat(answers).tolist(), strict=True))
+        if new := sorted({*places} - {*self.answers}):
+            answers = [self.head(self._at(some)) for some in torch.tensor(new).split(self.batch)]
+            self.answers.update(zip(new, torch.cat(answers).tolist(), strict=True))
 
     def change(self, start: float, stop: float) -> float:
         return self.answers[stop] - self.answers[start]
+
+    def miss(self, piece: Piece) -> float:
+        """By how much a piece's gradients miss the change over it."""
+        return abs(self.change(piece.start, piece.stop) - (piece.slope * self.end).sum().item())
 
     def pieces(self, wanted: list[tuple[float, float]]) -> list[Piece]:
         """Each piece is one example for Captum, with the piece's start as its baseline."""
@@ -72,12 +76,8 @@ class _Path:
             self.captum.attribute(self._at(ends[:, 1]), self._at(ends[:, 0]), n_steps=STEPS)
             for ends in torch.tensor(wanted).split(self.batch)
         ]
-        found = []
-        for (start, stop), mean in zip(wanted, torch.cat(means).float(), strict=True):
-            slope = mean * (stop - start)
-            miss = self.change(start, stop) - (slope * self.end).sum().item()
-            found.append(Piece(start, stop, slope, miss))
-        return found
+        found = zip(wanted, torch.cat(means).float(), strict=True)
+        return [Piece(start, stop, mean * (stop - start)) for (start, stop), mean in found]
 
     def _at(self, places: Tensor) -> Tensor:
         return places[:, None, None] * self.end

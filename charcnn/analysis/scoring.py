@@ -23,17 +23,13 @@ def score(
     device = next(network.parameters()).device
     logits, seen = np.empty((len(prepared), classes)), np.empty(len(prepared), dtype=bool)
     budget = BATCH_CHARACTERS * (1 if device.type == "cpu" else 16)
-    done = tqdm(total=len(prepared), unit="row", delay=1, leave=False) if progress else None
-    for rows in like_lengths(np.array([len(text) for text in prepared]), budget):
+    batches = like_lengths(np.array([len(text) for text in prepared]), budget)
+    for rows in _counted(batches, len(prepared)) if progress else batches:
         texts = [prepared[i] for i in rows]
         ids = encoder.units(texts)
-        with torch.no_grad():
+        with torch.inference_mode():
             logits[rows] = network(torch.from_numpy(ids).to(device)).float().cpu().numpy()
         seen[rows] = encoder.sees(texts, ids)
-        if done is not None:
-            done.update(len(rows))
-    if done is not None:
-        done.close()
     return logits, seen
 
 
@@ -44,3 +40,10 @@ def like_lengths(lengths: np.ndarray, budget: int) -> Iterator[np.ndarray]:
         rows = max(budget // max(lengths[order[0]], 16), 1)
         yield order[:rows]
         order = order[rows:]
+
+
+def _counted(batches: Iterator[np.ndarray], total: int) -> Iterator[np.ndarray]:
+    with tqdm(total=total, unit="row", delay=1, leave=False) as bar:
+        for rows in batches:
+            yield rows
+            bar.update(len(rows))

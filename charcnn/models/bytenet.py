@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
-from charcnn.models.embedded import Embedded, Shared, convolve, global_max
+from charcnn.models.embedded import Shared, Sliding, convolve
 from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.presets import limited
 from charcnn.text.encoders import Encoder
 
 
-class ByteNet(Embedded):
+class ByteNet(Sliding):
     @dataclass(frozen=True)
     class Options(Shared):
         width: int = limited(2, most=5)
@@ -26,11 +26,11 @@ class ByteNet(Embedded):
         self.entry = Conv(options.embedding, options.filters, options.width)
         self.blocks: Any = nn.ModuleList(Block(options) for _ in range(options.blocks))
 
-    def read(self, x: Tensor, mask: Tensor) -> Tensor:
+    def frames(self, x: Tensor, mask: Tensor) -> Tensor:
         x = convolve(self.entry, x * mask)  # (batch, length, filters)
         for block in self.blocks:
             x = x + block(x, mask)
-        return global_max(x, mask)
+        return x
 
     def reading(self, x: Tensor) -> list[Layer]:
         x, field = convolve(self.entry, x), self.entry.width

@@ -6,13 +6,13 @@ from typing import Any
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
-from charcnn.models.embedded import Embedded, Shared, convolve, global_max
+from charcnn.models.embedded import Shared, Sliding, convolve
 from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.presets import limited
 from charcnn.text.encoders import Encoder
 
 
-class CnnA(Embedded):
+class CnnA(Sliding):
     @dataclass(frozen=True)
     class Options(Shared):
         width: int = limited(3, most=9)
@@ -33,10 +33,10 @@ class CnnA(Embedded):
         )
         self.activation = nn.ReLU() if options.relu else nn.Identity()
 
-    def read(self, x: Tensor, mask: Tensor) -> Tensor:
+    def frames(self, x: Tensor, mask: Tensor) -> Tensor:
         for conv, norm in zip(self.convs, self.norms, strict=True):
             x = self.activation(norm(convolve(conv, x * mask)))  # (batch, length, filters)
-        return global_max(x, mask)
+        return x
 
     def reading(self, x: Tensor) -> list[Layer]:
         found, field = [], 1

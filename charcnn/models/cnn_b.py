@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from charcnn.errors import UserError
 from charcnn.models.conv import Conv, max_pool
-from charcnn.models.embedded import Embedded, Shared, convolve, global_max
+from charcnn.models.embedded import Shared, Sliding, convolve, global_max
 from charcnn.models.parts import Kernels, Layer, count, sliding
 from charcnn.models.presets import limited
 from charcnn.text.encoders import Encoder
@@ -16,7 +16,7 @@ from charcnn.text.encoders import Encoder
 NARROWEST, POOL = 2, 2
 
 
-class CnnB(Embedded):
+class CnnB(Sliding):
     @dataclass(frozen=True)
     class Options(Shared):
         widest: int = limited(5, most=9)
@@ -34,14 +34,21 @@ class CnnB(Embedded):
             for i in range(options.layers)
         )
 
+    def frames(self, x: Tensor, mask: Tensor) -> Tensor:
+        return torch.cat(self._branches(x, mask)[0], dim=2).relu()
+
     def read(self, x: Tensor, mask: Tensor) -> Tensor:
+        branches, mask = self._branches(x, mask)  # pooled first, there is far less to join
+        return torch.cat([global_max(branch, mask) for branch in branches], dim=1).relu()
+
+    def _branches(self, x: Tensor, mask: Tensor) -> tuple[list[Tensor], Tensor]:
         *early, last = self.layers
         x = x * mask
         for layer in early:
             x = torch.cat(layer(x), dim=2).relu()  # (batch, length, widths * filters)
             x = max_pool(x * mask, POOL)  # after the ReLU, padding's zeros never win
             mask = mask[:, ::POOL]
-        return torch.cat([global_max(branch, mask) for branch in last(x)], dim=1).relu()
+        return last(x), mask
 
     def describe_kernels(self) -> Kernels:
         return Kernels(list(self.layers[0].convs), self.embed)

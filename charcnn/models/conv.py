@@ -4,6 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from charcnn.models import sparse
+from charcnn.models.kept import kept
+
+CACHED = 2**20  # about how many values stay in a CPU's cache
+
 
 class Conv(nn.Module):
     """A temporal convolution without padding. Frame i of its output starts at input frame i."""
@@ -17,6 +22,20 @@ class Conv(nn.Module):
     def forward(self, x: Tensor, bias: bool = True) -> Tensor:
         weight, shift = _image(self.weight), self.bias if bias else None
         return _frames(F.conv2d(_image(x), weight, shift, dilation=(1, self.dilation)))
+
+    def after_relu(self, x: Tensor) -> Tensor:
+        """The same without the bias, and quicker if a ReLU has left mostly zeros in `x`."""
+        if self.dilation > 1 or not sparse.pays(x, self.weight):
+            return self(x, bias=False)
+        texts = max(CACHED // (x.shape[1] * self.width * len(self.weight)), 1)
+        if len(x) > texts:
+            return torch.cat([self.after_relu(some) for some in x.split(texts)])
+        table = kept(self.weight, "table", self.weight.permute(2, 1, 0).contiguous)
+        # What each frame would add under each tap. Output i takes tap t from frame i + t.
+        terms = sparse.product(x, table.flatten(1))  # (batch, frames, width * outputs)
+        (text, frame, _), outputs = terms.stride(), len(self.weight)
+        shape = (len(x), x.shape[1] - self.width + 1, self.width, outputs)
+        return terms.as_strided(shape, (text, frame, frame + outputs, 1)).sum(dim=2)
 
 
 def max_pool(x: Tensor, size: int) -> Tensor:

@@ -7,22 +7,27 @@ of the padded network in plain.py.
 """
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from charcnn.errors import UserError
+from charcnn.models import sparse
 from charcnn.models.conv import Conv, max_pool
 from charcnn.models.join import JoinFrames
+from charcnn.models.kept import kept
 from charcnn.models.network import Network
 from charcnn.models.parts import Layer, count, sliding
+from charcnn.models.patches import Patches
 from charcnn.text.encoders import FIRST, PAD, Encoder
 
 STACK = ((7, 3), (7, 3), (3, 1), (3, 1), (3, 1), (3, 3))  # (kernel, pool) of layers 1 to 6
 SHORTEST = 123  # the input length that leaves one frame after layer 6
+STRIDE = math.prod(pool for _, pool in STACK)  # characters from one such frame to the next
 
 
 class ConvNet(Network):
@@ -39,7 +44,7 @@ class ConvNet(Network):
         filters, hidden = options.filters, options.hidden
         self.symbols = encoder.size - FIRST
         self.frames = [encoder.length]  # of the padded network: its input, then each layer's output
-        self.convs = nn.ModuleList()
+        self.convs: Any = nn.ModuleList()
         for i, (kernel, pool) in enumerate(STACK):
             self.convs.append(Conv(filters if i else self.symbols, filters, kernel))
             self.frames.append((self.frames[-1] - kernel + 1) // pool)
@@ -57,31 +62,38 @@ class ConvNet(Network):
         return self._convolve(0, F.pad(x, (0, 0, 0, 1)))  # one blank frame stands for the padding
 
     def head(self, x: Tensor, mask: Tensor) -> Tensor:
-        for i, conv in enumerate(self.convs):
-            x = self._convolve(i, x) if i else x
-            # The bias and the ReLU keep the order of values, so they can follow the pooling.
-            x = (x + conv.get_parameter("bias").to(x.dtype)).relu_()  # (batch, frames, filters)
-        x = self.dropout(self.join(x).relu_())  # (batch, hidden)
-        x = self.dropout(self.hidden(x).relu_())
-        return self.output(x)
+        for i in range(len(STACK)):
+            x = self._activate(i, self._convolve(i, x) if i else x)  # (batch, frames, filters)
+        return self._decide(self.join(x))
 
     def forward(self, ids: Tensor) -> Tensor:
-        if ids.device.type != "cpu" or torch.is_autocast_enabled("cpu"):
-            return super().forward(ids)  # there, multiplying by all the zeros is as quick
+        if not ids.is_cpu:
+            return super().forward(ids)  # a GPU multiplies by all the zeros as quickly
         # On one-hot frames, layer 1 only adds up one row of weights for each character it sees.
-        kernel, pool = STACK[0]
-        weight = F.pad(self.convs[0].get_parameter("weight"), (FIRST, 0))  # (filters, kernel, ids)
+        (kernel, pool), weight = STACK[0], self.convs[0].weight
+        table = kept(weight, "ids", lambda: F.pad(weight, (FIRST, 0)).flatten(1).T.contiguous())
+        if torch.is_autocast_enabled("cpu"):
+            table = table.to(torch.get_autocast_dtype("cpu"))
         windows = self._extend(0, F.pad(ids, (0, 1))[:, :, None])[:, :, 0].unfold(1, kernel, 1)
-        rows = windows + torch.arange(kernel) * weight.shape[2]
-        sums = F.embedding_bag(rows.flatten(0, 1), weight.flatten(1).T.contiguous(), mode="sum")
-        return self.head(max_pool(sums.unflatten(0, (len(ids), -1)), pool), ids != PAD)
+        rows = windows + torch.arange(kernel) * (FIRST + self.symbols)
+        sums = sparse.AddRows.apply(table, rows.flatten(0, 1)).unflatten(0, (len(ids), -1))
+        return self.head(max_pool(sums, pool), ids != PAD)
+
+    def patched(self, x: Patches) -> Tensor:
+        # With this much padding, the last frame of layer 6 sees no text.
+        length = min(math.ceil(len(x.base) / STRIDE) * STRIDE + SHORTEST, self.frames[0])
+        x = replace(x, base=F.pad(x.base, (0, 0, 0, length - len(x.base))))
+        for i, (kernel, pool) in enumerate(STACK):
+            x = x.through(partial(self._layer, i), kernel + pool - 1, pool)
+        changes = self.join(x.whole() - x.base) - self.join.bias  # nearly all zeros, so quick
+        return self._decide(self.join(x.base[None]) + changes)
 
     def describe_layers(self, ids: Tensor) -> list[Layer]:
         x, field, stride = self.embed(ids), 1, 1
         found = [sliding("One-hot input", x, 0, field, stride, self.frames[0])]
         x = F.pad(x, (0, 0, 0, 1))
         for i, (conv, (kernel, pool)) in enumerate(zip(self.convs, STACK, strict=True)):
-            x = (self._convolve(i, x) + conv.get_parameter("bias")).relu()
+            x = self._activate(i, self._convolve(i, x))
             field, stride = field + (kernel + pool - 2) * stride, stride * pool
             name = f"Convolution {i + 1}" + (", pooled" if pool > 1 else "")
             touched = x[:, : math.ceil(ids.shape[1] / stride)]
@@ -95,7 +107,7 @@ class ConvNet(Network):
     def quick_start(self) -> None:
         first, _, *later = self.matrices()
         first *= 0.7 * self.symbols**0.5  # only one input in each frame is on
-        self.convs[0].get_parameter("bias").fill_(-1.5)  # so that kernels start out choosy
+        self.convs[0].bias.fill_(-1.5)  # so that kernels start out choosy
         for weight in later:  # these begin by passing their input on, as in a shallow network
             weight *= 0.3
             weight[:, 0] += torch.eye(len(weight))
@@ -107,18 +119,32 @@ class ConvNet(Network):
     def settle(self) -> None:
         self.join.fold()
 
-    def freeze(self) -> Self:
-        self.join.tails = {}
-        return super().freeze()
+    def _layer(self, layer: int, x: Tensor) -> Tensor:
+        return self._activate(layer, self._slide(layer, x))
 
     def _convolve(self, layer: int, x: Tensor) -> Tensor:
         """One layer's convolution and pooling, over the frames that touch text and one more."""
-        return max_pool(self.convs[layer](self._extend(layer, x), bias=False), STACK[layer][1])
+        return self._slide(layer, self._extend(layer, x))
+
+    def _slide(self, layer: int, x: Tensor) -> Tensor:
+        conv = self.convs[layer]
+        return max_pool(conv.after_relu(x) if layer else conv(x, bias=False), STACK[layer][1])
+
+    def _activate(self, layer: int, x: Tensor) -> Tensor:
+        # The bias and the ReLU keep the order of values, so they can follow the pooling.
+        return (x + self.convs[layer].bias.to(x.dtype)).relu_()
+
+    def _decide(self, x: Tensor) -> Tensor:
+        """From the sums of layer 7 to the logits."""
+        x = self.dropout(x.relu_())  # (batch, hidden)
+        x = self.dropout(sparse.linear(x, self.hidden).relu_())
+        return self.output(x)
 
     def _extend(self, layer: int, x: Tensor) -> Tensor:
         """Repeat the last frame as often as this layer needs it."""
         kernel, pool = STACK[layer]
         touched = math.ceil((x.shape[1] - 1) / pool) * pool
         needed = min(touched + 1, self.frames[layer + 1] * pool) + kernel - 1
-        rest = x[:, -1:].expand(-1, max(needed - x.shape[1], 0), -1)
-        return torch.cat([x[:, :needed], rest], dim=1)
+        if needed <= x.shape[1]:
+            return x[:, :needed]
+        return torch.cat([x, *[x[:, -1:].contiguous()] * (needed - x.shape[1])], dim=1)

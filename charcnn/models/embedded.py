@@ -11,8 +11,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv, max_pool
-from charcnn.models.network import Network
+from charcnn.models.network import Network, unpadded
 from charcnn.models.parts import Layer, count, sliding
+from charcnn.models.patches import Patches
 from charcnn.models.presets import limited
 from charcnn.text.encoders import FIRST, Encoder
 
@@ -44,7 +45,9 @@ class Embedded(Network):
 
     def head(self, x: Tensor, mask: Tensor) -> Tensor:
         first = torch.arange(mask.shape[1], device=mask.device) == 0
-        x = self.read(x, (mask | first).unsqueeze(2))  # no text reads as one blank
+        return self.decide(self.read(x, (mask | first).unsqueeze(2)))  # no text reads as one blank
+
+    def decide(self, x: Tensor) -> Tensor:
         for layer in self.hidden:
             x = layer(self.dropout(x)).relu()  # (batch, HIDDEN)
         return self.output(x)
@@ -58,12 +61,30 @@ class Embedded(Network):
         if not (inner := self.reading(x)):
             return super().describe_layers(ids)
         found = [sliding("Embedding", x, count(self.embedding), field=1), *inner]
-        x = self.read(x, torch.ones_like(x[:, :, :1], dtype=torch.bool))
+        x = self.read(x, unpadded(x).unsqueeze(2))
         found.append(Layer("One vector", x[0]))
         for i, dense in enumerate(self.hidden, 1):
             x = dense(x).relu()
             found.append(Layer(f"Fully connected {i}", x[0], count(dense)))
         return [*found, Layer("Output", self.output(x)[0], count(self.output))]
+
+
+class Sliding(Embedded):
+    """Convolutions, then each channel's largest value. Subclasses write `frames` and `reading`."""
+
+    def frames(self, x: Tensor, mask: Tensor) -> Tensor:
+        """(batch, length, embedding) to (batch, frames, features)."""
+        raise NotImplementedError
+
+    def read(self, x: Tensor, mask: Tensor) -> Tensor:
+        return global_max(self.frames(x, mask), mask)
+
+    def patched(self, x: Patches) -> Tensor:
+        sees = self.reading(x.base.new_zeros(1, 32, x.base.shape[1]))[-1].sees
+        assert sees is not None
+        (_, field), (stride, _) = sees[:2].tolist()
+        x = x.through(lambda x: self.frames(x, unpadded(x).unsqueeze(2)), field, stride)
+        return self.decide(x.max())
 
 
 def convolve(conv: Conv, x: Tensor) -> Tensor:

@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from charcnn.models import sparse
+from charcnn.models.kept import kept
+
 
 class JoinFrames(nn.Module):
     """Takes (batch, some frames, filters), where the last frame stands for all the rest."""
@@ -14,7 +17,6 @@ class JoinFrames(nn.Module):
         self.bias = nn.Parameter(torch.zeros(outputs))
         self.shared: nn.Parameter | None = None  # added to every frame's weights; see `share`
         self.own = True  # whether each frame's own weights take part
-        self.tails: dict[int, Tensor] | None = None  # sums worth keeping once weights are frozen
 
     def forward(self, x: Tensor) -> Tensor:
         last = x.shape[1] - 1
@@ -24,11 +26,9 @@ class JoinFrames(nn.Module):
             out = torch.addmm(out, total, self.shared)
         if self.own:
             front, back = self.weight.split([last, len(self.weight) - last])
-            tails = {} if self.tails is None else self.tails
-            if last not in tails:
-                tails[last] = back.sum(dim=0)
-            out = torch.addmm(out, x[:, last], tails[last])
-            out = torch.addmm(out, x[:, :last].flatten(1), front.flatten(0, 1))
+            tail = kept(self.weight, last, lambda: back.sum(dim=0))
+            out = out + self._times(x[:, last], tail)
+            out = out + self._times(x[:, :last].flatten(1), front.flatten(0, 1))
         return out
 
     def share(self) -> None:
@@ -41,3 +41,6 @@ class JoinFrames(nn.Module):
         if self.shared is not None:
             self.weight.data += self.shared.data
         self.shared, self.own = None, True
+
+    def _times(self, x: Tensor, table: Tensor) -> Tensor:
+        return sparse.product(x, table) if sparse.pays(x, self.weight) else x @ table

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from charcnn.models.network import Network
 from charcnn.models.parts import Layer, count, sliding
+from charcnn.models.patches import Patches
 from charcnn.text.encoders import FIRST, Encoder
 
 
@@ -45,6 +46,9 @@ class Linear(Network):
 
     def head(self, x: Tensor, mask: Tensor) -> Tensor:
         return x.sum(dim=1) + self.bias
+
+    def patched(self, x: Patches) -> Tensor:
+        return x.sum() + self.bias
 
     def describe_votes(self, ids: Tensor) -> Tensor:
         used = self.orders.repeat(ids.shape[1] // len(self.orders))[:, None]

@@ -2,11 +2,15 @@
 
 from typing import Self
 
+import torch
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
 from charcnn.models.parts import Kernels, Layer, count, sliding, watch
+from charcnn.models.patches import Patches
 from charcnn.text.encoders import PAD
+
+BATCH_IDS = 8192  # how many ids saliency puts through a network at once
 
 
 class Network(nn.Module):
@@ -29,6 +33,12 @@ class Network(nn.Module):
 
     def forward(self, ids: Tensor) -> Tensor:
         return self.head(self.stem(self.embed(ids)), ids != PAD)
+
+    def patched(self, x: Patches) -> Tensor:
+        """The logits of copies of an embedded text. Override this to skip what they share."""
+        batches = torch.arange(len(x.starts)).split(max(BATCH_IDS // len(x.base), 1))
+        texts = (x.only(copies).whole() for copies in batches)
+        return torch.cat([self.head(self.stem(text), unpadded(text)) for text in texts])
 
     def describe_kernels(self) -> Kernels | None:
         """The first layer, if it is a convolution. By default, the one that was defined first."""
@@ -74,3 +84,8 @@ class Network(nn.Module):
     def freeze(self) -> Self:
         """Get ready to serve: no dropout, and no gradients for the weights."""
         return self.eval().requires_grad_(False)
+
+
+def unpadded(x: Tensor) -> Tensor:
+    """The mask of texts that fill their batch."""
+    return x.new_ones(x.shape[:2], dtype=torch.bool)

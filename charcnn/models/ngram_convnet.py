@@ -9,15 +9,16 @@ the counting and the blending. A stored model has the two tables of votes added 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
+from charcnn.models.kept import kept
 from charcnn.models.network import Network
 from charcnn.models.parts import Kernels, Layer, count, sliding
+from charcnn.models.patches import Patches
 from charcnn.models.presets import limited
 from charcnn.text.encoders import PAD
 from charcnn.text.ngrams import Ngrams
@@ -44,23 +45,21 @@ class NgramConvNet(Network):
     def __init__(self, options: Options, encoder: Ngrams, classes: int) -> None:
         super().__init__()
         self.options, self.orders, self.classes = options, len(encoder.orders), classes
-        self.dropout = (
-            options.dropout * min(self.orders / 6, 1) ** 0.5
-        )  # fewer orders, fewer to spare
+        # With fewer orders, there are fewer n-grams to spare.
+        self.dropout = options.dropout * min(self.orders / 6, 1) ** 0.5
         rows = min(options.vectors, encoder.buckets // 4 + 1) if options.convolution else 1
         self.votes = nn.Parameter(torch.randn(encoder.size, classes))
         self.vectors = nn.Parameter(torch.randn(rows + 1, options.embedding))  # row 0 is unused
         self.bias = nn.Parameter(torch.zeros(classes))
         dilation = max(2 * max(encoder.orders) // 3, 1)  # so that those n-grams overlap a little
         self.conv = Conv(options.embedding, options.filters, WIDTH, dilation)
+        self.field = (WIDTH - 1) * dilation + 1  # positions under a kernel
         self.output = nn.Linear(2 * options.filters, classes)
         known = torch.arange(encoder.size) >= encoder.size - encoder.buckets
         self.register_buffer("rarity", known.float()[:, None])  # 0 for an id never seen
         self.register_buffer("common", known & (known.cumsum(0) <= rows))  # which have a vector
         self.register_buffer("blend", torch.ones(3))  # of learnt, convolution and counted
         self.register_buffer("counted", None, persistent=False)
-        self._rows: Tensor | None = None
-        self.register_load_state_dict_post_hook(_forget_rows)
 
     def embed(self, ids: Tensor) -> Tensor:
         votes = F.embedding(ids, self.votes) * self._amounts(ids).unsqueeze(2)
@@ -73,7 +72,7 @@ class NgramConvNet(Network):
 
     def head(self, x: Tensor, mask: Tensor) -> Tensor:
         votes, vectors = x[..., : self.classes].sum(dim=1), x[..., self.classes :]
-        return self._readers(votes, vectors, mask) @ self.blend[:2]
+        return self._readers(votes, self._pool(vectors, mask)) @ self.blend[:2]
 
     def forward(self, ids: Tensor) -> Tensor:
         """In training, each reader's own logits: (batch, classes, readers)."""
@@ -88,10 +87,16 @@ class NgramConvNet(Network):
             shown = (torch.rand_like(amounts) >= self.dropout) / (1 - self.dropout)
         votes = _bags(self.votes, ids, amounts * shown)
         vectors = _bags(self.vectors, rows, shown.view_as(rows) * (rows > 0))
-        each = self._readers(votes, vectors.unflatten(0, (len(ids), -1)), ids != PAD)
+        each = self._readers(votes, self._pool(vectors.unflatten(0, (len(ids), -1)), ids != PAD))
         if self.counted is None or self.training:
             return each
         return torch.cat([each, _bags(self.counted, ids, amounts).unsqueeze(2)], dim=2)
+
+    def patched(self, x: Patches) -> Tensor:
+        x = x.through(self.stem, self.orders, self.orders)
+        found = x.through(lambda x: self._convolve(x[..., self.classes :]), self.field)
+        pooled = _beside(found.max(), found.sum(), torch.tensor(len(x.base)))
+        return self._readers(x.sum()[:, : self.classes], pooled) @ self.blend[:2]
 
     def tables(self) -> list[tuple[Tensor, float]]:
         return [(self.votes, 0.12), (self.vectors, 0.03)]
@@ -99,7 +104,7 @@ class NgramConvNet(Network):
     @torch.no_grad()
     def start_from(self, rarity: Tensor, common: Tensor, counted: Tensor) -> None:
         """Take what was counted in the training texts, and begin with nothing learnt."""
-        self.rarity, self.common, self.counted, self._rows = rarity, common, counted, None
+        self.rarity, self.common, self.counted = rarity, common, counted
         self.votes.zero_()
         self.vectors.mul_(0.001)
 
@@ -124,7 +129,7 @@ class NgramConvNet(Network):
         votes, vectors = x[..., : self.classes], x[..., self.classes :]
         found = [sliding("Votes, straight to the output", votes, self.votes.numel(), step, step)]
         if self.options.convolution:
-            field = ((WIDTH - 1) * self.conv.dilation + 1) * step
+            field = self.field * step
             found += [
                 sliding("N-gram vectors", vectors, self.vectors.numel(), step, step),
                 sliding("Convolution", self._convolve(vectors), count(self.conv), field, step),
@@ -132,31 +137,34 @@ class NgramConvNet(Network):
             ]
         return [*found, Layer("Output", self(ids)[0], count(self.output) + self.classes)]
 
-    def _readers(self, votes: Tensor, vectors: Tensor, mask: Tensor) -> Tensor:
+    def _readers(self, votes: Tensor, pooled: Tensor) -> Tensor:
         read = torch.zeros_like(votes)
         if self.options.convolution:
-            pooled = self._pool(vectors, mask)
             read = self.output(F.dropout(pooled, self.dropout / 2, self.training))
         return torch.stack([votes + self.bias, read.float()], dim=2)
 
     def _convolve(self, vectors: Tensor) -> Tensor:
-        return self.conv(F.pad(vectors, (0, 0, 0, (WIDTH - 1) * self.conv.dilation))).relu()
+        return self.conv(F.pad(vectors, (0, 0, 0, self.field - 1))).relu()
 
     def _pool(self, vectors: Tensor, mask: Tensor) -> Tensor:
-        """Each kernel's strongest response, beside how much it responds overall."""
+        if not self.options.convolution:
+            return vectors.new_empty(0)
         mask = mask[:, :: self.orders, None]
         found = self._convolve(vectors) * mask  # (batch, positions, filters)
-        overall = 0.3 * found.sum(dim=1) / mask.sum(dim=1).clamp(min=1).sqrt()
-        return torch.cat([found.max(dim=1).values, overall], dim=1)
+        return _beside(found.max(dim=1).values, found.sum(dim=1), mask.sum(dim=1))
 
     def _amounts(self, ids: Tensor) -> Tensor:
         """How much each n-gram's vote counts: more if it is rare, less in a long text."""
         return F.normalize(_at(self.rarity, ids), dim=1)
 
     def _vector_rows(self, ids: Tensor) -> Tensor:
-        if self._rows is None or self._rows.device != ids.device:
-            self._rows = (self.common.cumsum(0) * self.common).clamp(max=len(self.vectors) - 1)
-        return _at(self._rows, ids)
+        common, last = self.common, len(self.vectors) - 1
+        return _at(kept(common, "rows", lambda: (common.cumsum(0) * common).clamp(max=last)), ids)
+
+
+def _beside(strongest: Tensor, total: Tensor, positions: Tensor) -> Tensor:
+    """Each kernel's strongest response, beside how much it responds overall."""
+    return torch.cat([strongest, 0.3 * total / positions.clamp(min=1).sqrt()], dim=1)
 
 
 def _bags(table: Tensor, rows: Tensor, amounts: Tensor) -> Tensor:
@@ -171,7 +179,3 @@ def _bags(table: Tensor, rows: Tensor, amounts: Tensor) -> Tensor:
 
 def _at(values: Tensor, places: Tensor) -> Tensor:
     return values.flatten().index_select(0, places.flatten()).view(places.shape)  # a faster `take`
-
-
-def _forget_rows(network: Any, _: object) -> None:
-    network._rows = None

@@ -22,6 +22,7 @@ class Preset:
     recipe: dict[str, Any] = field(default_factory=dict)  # where it differs from Recipe
     paper: dict[str, Any] | None = None  # its paper's recipe, in the same form
     encodings: tuple[str, ...] = ("characters", "bytes", "alphabet", "pinyin")  # best first
+    trainer: str = "loop:Trainer"  # "module:Class" in charcnn.training
     fitter: str | None = None  # "module:function" in charcnn.training, in place of the loop
     encoder: dict[str, Any] = field(default_factory=dict)  # its "kind", and that kind's fields
     length: int | None = 1014  # the most it reads; None for the second paper's limit on each set
@@ -63,6 +64,7 @@ PRESETS = {
         recipe={"epochs": 4, "batch": 64, "min_steps": 500, "rate": 2e-3, "smoothing": 0},
         encodings=("characters", "bytes", "pinyin"),
         encoder={"kind": "ngrams", "buckets": 2**20},
+        trainer="readers:ReaderTrainer",
         length=4000,
     ),
     "small": Preset(

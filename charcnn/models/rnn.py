@@ -1,15 +1,21 @@
 """The GRU and the LSTM (section 3.1 of the second paper)."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from charcnn.models.embedded import Embedded, Shared, global_max
+from charcnn.models.gru import GRU
 from charcnn.models.parts import Layer, count
+from charcnn.models.patches import Patches
 from charcnn.models.presets import limited
 from charcnn.text.encoders import Encoder
+
+STRETCH = 16  # characters that copies of a text are read for at a time
+FORGOTTEN = 1e-6  # states this close differ by little more than rounding
 
 
 class Rnn(Embedded):
@@ -55,6 +61,31 @@ class Rnn(Embedded):
             return global_max(x, mask)
         return torch.cat(states, dim=2)[rows, last][:, 0]
 
+    def patched(self, x: Patches) -> Tensor:
+        """A copy is read only from its patch on, and only until it has forgotten that."""
+        if self.backwards or len(self.forwards) > 1:
+            return super().patched(x)
+        cell: Any = self.forwards[0]
+        lstm = isinstance(cell, nn.LSTM)  # its state has two parts
+        state = x.base.new_zeros(1 + lstm, 1, 1, cell.hidden_size)  # the text's, then live copies'
+        live = x.starts[:0]
+        features = x.base.new_full((len(x.starts), cell.hidden_size), -torch.inf)
+        for start in range(0, len(x.base), STRETCH):
+            frames = x.base[None, start : start + STRETCH]
+            new = (x.starts // STRETCH == start // STRETCH).nonzero()[:, 0]
+            live = torch.cat([live, new])
+            state = torch.cat([state, state[:, :, :1].expand(-1, -1, len(new), -1)], dim=2)
+            frames = torch.cat([frames, x.only(live).window(start, frames.shape[1])])
+            states, ends = cell(frames, tuple(state) if lstm else state[0])
+            state = torch.stack(ends) if lstm else ends[None]
+            read = states.amax(dim=1) if self.readout == "max" else states[:, -1]
+            read = read[:1].expand_as(features).index_copy(0, live, read[1:])
+            features = features.maximum(read) if self.readout == "max" else read
+            differs = (state[:, :, 1:] - state[:, :, :1]).abs().amax(dim=(0, 1, 3)) > FORGOTTEN
+            stays = differs | (x.starts[live] + x.width > start + STRETCH)
+            live, state = live[stays], state[:, :, F.pad(stays, (1, 0), value=True)]
+        return self.decide(features)
+
     def reading(self, x: Tensor) -> list[Layer]:
         found, steps = [], torch.arange(x.shape[1])
         start, end = torch.zeros_like(steps), torch.full_like(steps, len(steps))
@@ -77,7 +108,7 @@ class Rnn(Embedded):
 
 
 class Gru(Rnn):
-    cell = nn.GRU
+    cell = GRU
 
 
 class Lstm(Rnn):

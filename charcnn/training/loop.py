@@ -13,9 +13,8 @@ from torch import Tensor
 from charcnn.analysis.scoring import score
 from charcnn.errors import UserError
 from charcnn.models.network import Network
-from charcnn.models.ngram_convnet import NgramConvNet
 from charcnn.text.encoders import Encoder
-from charcnn.training import batches, distributed, readers
+from charcnn.training import batches, distributed
 from charcnn.training.batches import Examples
 from charcnn.training.hardware import DTYPES, Hardware
 from charcnn.training.optimisers import optimisers_for
@@ -53,15 +52,9 @@ class Trainer:
     def __init__(
         self, network: Network, task: Task, recipe: Recipe, hardware: Hardware, seed: int
     ) -> None:
-        if recipe.quick_start:
-            network.quick_start()
-        if recipe.gaussian:
-            for weight in network.parameters():
-                torch.nn.init.normal_(weight, std=recipe.gaussian)
-        if isinstance(network, NgramConvNet):
-            readers.count(network, task.encoder, task.train)
-        self.network = network.to(hardware.device)
         self.task, self.recipe, self.hardware, self.seed = task, recipe, hardware, seed
+        self.start(network)
+        self.network = network.to(hardware.device)
         self.optimisers = optimisers_for(network, recipe, DTYPES[hardware.precision])
         self.rates = [group["lr"] for group in self._groups()]
         self.steps_per_epoch = math.ceil(len(task.train) / recipe.batch)
@@ -71,6 +64,14 @@ class Trainer:
         self.handicap = torch.tensor(handicap, dtype=torch.float32, device=hardware.device)
         self.together: torch.nn.Module = network  # under torchrun, joined to the other processes
         self.progress = Progress()
+
+    def start(self, network: Network) -> None:
+        """Give a new network its first weights."""
+        if self.recipe.quick_start:
+            network.quick_start()
+        if self.recipe.gaussian:
+            for weight in network.parameters():
+                torch.nn.init.normal_(weight, std=self.recipe.gaussian)
 
     def steps(self) -> Iterator[Progress]:
         """Train, and yield after each step. All randomness follows from the seed and the step."""
@@ -84,7 +85,7 @@ class Trainer:
                 progress.losses.append(self.learn(shown, rows))
                 progress.step += 1
                 if progress.step % self.steps_per_epoch == 0:
-                    self._end_epoch()
+                    self.end_epoch()
                 yield progress
 
     def learn(self, examples: Examples, batch: np.ndarray) -> float:
@@ -141,10 +142,9 @@ class Trainer:
         )
         return Examples(texts, task.train.classes)
 
-    def _end_epoch(self) -> None:
+    def end_epoch(self) -> None:
+        """Score the network on dev, and keep its weights while they may prove the best."""
         progress, window = self.progress, self.recipe.window
-        if isinstance(self.network, NgramConvNet):
-            readers.blend(self.network, self.task.encoder, self.task.dev, self.handicap)
         with self.hardware.autocast():
             scores = dev_scores(self.network, self.task, self.recipe)
         epoch = len(progress.history) + 1

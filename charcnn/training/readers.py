@@ -1,6 +1,7 @@
 """The two parts of training ngram-convnet that are not gradient descent: counting and blending."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,8 +12,20 @@ from charcnn.analysis.scoring import like_lengths
 from charcnn.models.ngram_convnet import NgramConvNet
 from charcnn.text.encoders import FIRST, Encoder
 from charcnn.training.batches import Examples
+from charcnn.training.loop import Trainer
 
 USUAL_BLEND = (0.5, 0.5, 0.3)  # a small dev split cannot move the blend far from this
+
+
+class ReaderTrainer(Trainer):
+    network: NgramConvNet
+
+    def start(self, network: Any) -> None:
+        count(network, self.task.encoder, self.task.train)
+
+    def end_epoch(self) -> None:
+        blend(self.network, self.task.encoder, self.task.dev, self.handicap)
+        super().end_epoch()
 
 
 def count(network: NgramConvNet, encoder: Encoder, train: Examples) -> None:

@@ -45,15 +45,15 @@ class Training:
             if self.fitter:
                 self.machine = replace(self.machine, device="cpu", precision="float32")
             else:
-                self.trainer = Trainer(self.network, self.task, self.recipe, self.machine, run.seed)
+                trainer = _named(presets.preset(run.arch).trainer)
+                self.trainer = trainer(self.network, self.task, self.recipe, self.machine, run.seed)
 
     def steps(self) -> Iterator[Progress]:
         """Train, and yield after each step. A fitted baseline has no steps."""
         started = time.perf_counter() - self.seconds
         with torch.random.fork_rng(devices=[]):
             if self.trainer is None:
-                fit = pkgutil.resolve_name(f"charcnn.training.{self.fitter}")
-                self.fitted = fit(self.network, self.task, self.recipe, self.run)
+                self.fitted = _named(self.fitter)(self.network, self.task, self.recipe, self.run)
                 self.seconds = time.perf_counter() - started
                 return
             for progress in self.trainer.steps():
@@ -113,3 +113,7 @@ class Training:
 
     def _build(self) -> Network:
         return presets.build(self.run.arch, self.options, self.task.encoder, self.task.classes)
+
+
+def _named(name: str | None) -> Any:
+    return pkgutil.resolve_name(f"charcnn.training.{name}")
