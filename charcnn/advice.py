@@ -20,7 +20,7 @@ def models_that_see(text: str) -> list[str]:
         with suppress(UserError):
             encoder = _encoder(folder)
             located = encoder.locate(text[:200])
-            if encoder.sees([encoder.prepare(text[:200])], located.ids[None])[0]:
+            if encoder.sees([located.prepared], located.ids[None])[0]:
                 shares[folder.name] = (located.spread(located.ids >= FIRST) > 0).mean()
     return sorted((name for name in shares if shares[name] >= 0.5), key=lambda n: -shares[n])
 

@@ -49,15 +49,7 @@ class Classifier:
         self, texts: Sequence[str], progress: bool = False
     ) -> tuple[list[str | None], np.ndarray]:
         """Labels and probabilities in one pass."""
-        prepared = [self.encoder.prepare(text) for text in _checked(texts)]
-        logits, seen = score(self.network, self.encoder, prepared, len(self.labels), progress)
-        lengths = [len(text) for text in prepared]
-        scaled = calibration.apply(self.card["calibration"], torch.from_numpy(logits), lengths)
-        probabilities = scaled.softmax(1).numpy()
-        probabilities[~seen] = self.card["class_shares"]
-        labels = self.labels
-        best = zip(probabilities.argmax(1), seen, strict=True)
-        return [labels[i] if visible else None for i, visible in best], probabilities
+        return self._classify([self.encoder.prepare(text) for text in _checked(texts)], progress)
 
     def explain(
         self,
@@ -67,7 +59,8 @@ class Classifier:
         against: str | None = None,
     ) -> Explanation:
         """Score each character for `target` (default: the prediction) against one class or all."""
-        (prediction,), (probabilities,) = self.classify([text])
+        located = self.encoder.locate(*_checked([text]))
+        (prediction,), (probabilities,) = self._classify([located.prepared])
         index = {label: i for i, label in enumerate(self.labels)}
         rivals = list(index.values()) if against is None else [choose("class", against, index)]
         if target is None:  # the likeliest class, or the runner-up if `against` is the likeliest
@@ -76,8 +69,7 @@ class Classifier:
         chosen = choose("class", target, index)
         if target == against:
             raise UserError(f"{target!r} cannot be explained against itself; choose another class.")
-        located = self.encoder.locate(text)
-        length = len(self.encoder.prepare(text))
+        length = len(located.prepared)
         calibrate = partial(calibration.apply, self.card["calibration"], lengths=[length])
         question = saliency.Question(chosen, [i for i in rivals if i != chosen], calibrate)
         read = located if prediction else replace(located, ids=located.ids * 0)  # nothing to score
@@ -95,6 +87,18 @@ class Classifier:
             probabilities=dict(zip(self.labels, probabilities.tolist(), strict=True)),
             note=None if prediction else advice.cannot_see(self.name, text),
         )
+
+    def _classify(
+        self, prepared: Sequence[str], progress: bool = False
+    ) -> tuple[list[str | None], np.ndarray]:
+        labels = self.labels
+        logits, seen = score(self.network, self.encoder, prepared, len(labels), progress)
+        lengths = [len(text) for text in prepared]
+        scaled = calibration.apply(self.card["calibration"], torch.from_numpy(logits), lengths)
+        probabilities = scaled.softmax(1).numpy()
+        probabilities[~seen] = self.card["class_shares"]
+        best = zip(probabilities.argmax(1), seen, strict=True)
+        return [labels[i] if visible else None for i, visible in best], probabilities
 
     def _classify_and_warn(self, texts: Sequence[str]) -> tuple[list[str | None], np.ndarray]:
         texts = _checked(texts)

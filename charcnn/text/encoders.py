@@ -23,6 +23,7 @@ class Located:
     spans: np.ndarray  # (n, 2)
     kept: tuple[int, int]  # the span that fitted; the rest was cut off
     length: int  # of the typed text
+    prepared: str
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Share each id's value evenly among its typed characters. The total is unchanged."""
@@ -90,17 +91,18 @@ class Encoder:
         """Encode one text and keep the way back to it."""
         length, origins = len(text), rewrite.own_spans(len(text))
         for step in self._steps:
-            origins = rewrite.compose(step.spans(text), origins)
-            text = step.apply(text)
+            text, spans = step.follow(text)
+            origins = rewrite.compose(spans, origins)
         text, origins = text[self._window], origins[self._window]
         spans = rewrite.compose(self.unit_spans(text), origins)
         kept = (int(origins[0, 0]), int(origins[-1, 1])) if text else (0, 0)
-        return Located(self.units([text])[0, : len(spans)], spans, kept, length)
+        return Located(self.units([text])[0, : len(spans)], spans, kept, length, text)
 
     @cached_property
     def _steps(self) -> list[rewrite.Step]:
         wanted = {
             rewrite.SOCIAL: self.social,
+            rewrite.unread(self.length, self.backward): self.pinyin,
             rewrite.PINYIN: self.pinyin,
             rewrite.LOWER: self.lower,
         }

@@ -16,6 +16,7 @@ Edit = tuple[int, int, str]  # replace text[start:end] with a string
 # Unicode keeps these two code points for a program's own use, so no real text holds them.
 URL, MENTION = "\ufdd0", "\ufdd1"
 _SOCIAL = regex.compile(r"(?P<url>(?:https?://|\bwww\.)\S+)|(?<!\w)@\w+", regex.IGNORECASE)
+_RUN_END, _LAST_RUN = regex.compile(r"\p{Han}\P{Han}"), regex.compile(r"(?r)\P{Han}\p{Han}")
 
 
 def own_spans(length: int) -> np.ndarray:
@@ -36,21 +37,41 @@ class Step:
     shortcut: Callable[[str], str] | None = None  # the same rewrite in one library call
 
     def apply(self, text: str) -> str:
-        if self.shortcut:
-            return self.shortcut(text)
-        pieces, done = [], 0
-        for start, end, new in self.edits(text):
-            pieces += [text[done:start], new]
-            done = end
-        return "".join(pieces) + text[done:]
+        return self.shortcut(text) if self.shortcut else edited(text, self.edits(text))
 
-    def spans(self, text: str) -> np.ndarray:
-        own = own_spans(len(text))
-        pieces, done = [], 0
-        for start, end, new in self.edits(text):
-            pieces += [own[done:start], np.tile([start, end], (len(new), 1))]
-            done = end
-        return np.concatenate([*pieces, own[done:]])
+    def follow(self, text: str) -> tuple[str, np.ndarray]:
+        """The rewritten text, and the span that each of its characters came from."""
+        edits, spans = list(self.edits(text)), own_spans(len(text))
+        copies = np.ones(len(text), dtype=np.int64)
+        for start, end, new in edits:
+            copies[start:end] = 0
+            copies[start], spans[start, 1] = len(new), end
+        rewritten = self.shortcut(text) if self.shortcut else edited(text, edits)
+        return rewritten, spans.repeat(copies, axis=0)
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    """Make edits that come from left to right and do not overlap."""
+    pieces, done = [], 0
+    for start, end, new in edits:
+        pieces += [text[done:start], new]
+        done = end
+    return "".join(pieces) + text[done:]
+
+
+def unread(length: int, backward: bool) -> Step:
+    """Drop Chinese that lies beyond what is read, since spelling it in Pinyin is slow.
+
+    Pinyin is never shorter than its Hanzi, and a run of those is spelt whatever is around it.
+    """
+
+    def edits(text: str) -> Iterable[Edit]:
+        if backward and (edge := _LAST_RUN.search(text, 0, max(len(text) - length, 0))):
+            yield 0, edge.start() + 1, text[edge.start()]
+        if not backward and (edge := _RUN_END.search(text, length)):
+            yield edge.end() - 1, len(text), text[edge.end() - 1]
+
+    return Step(edits)
 
 
 def _by_cluster(change: Callable[[str], str]) -> Step:

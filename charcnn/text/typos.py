@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import regex
 
 from charcnn.errors import choose
+from charcnn.text.rewrite import edited
 
 Letters = list[str]  # a word, each letter with its accents
 
@@ -66,8 +67,4 @@ def misspell(text: str, share: float, kinds: Sequence[str] = tuple(KINDS), seed:
         # Some typos do not fit some words, so the first that does is taken.
         attempts = (mistake(letters, rng) for mistake in rng.sample(mistakes, len(mistakes)))
         changes.append((word.start(), word.end(), "".join(next(filter(None, attempts), letters))))
-    pieces, done = [], 0
-    for start, end, spoilt in sorted(changes):
-        pieces += [text[done:start], spoilt]
-        done = end
-    return "".join(pieces) + text[done:]
+    return edited(text, sorted(changes))

@@ -116,3 +116,17 @@ def test_long_ngrams_are_dropped_only_where_they_seldom_recur():
     words = [" ".join(rng.choice(["apple", "pear", "plum"], 5)) for _ in range(200)]
     assert Ngrams().fit(hanzi, 1).without_rare_orders(hanzi).orders == (1, 2)
     assert Ngrams().fit(words, 1).without_rare_orders(words).orders == Ngrams().orders
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.text("银行走，a Σ'", max_size=40), st.integers(1, 15), st.booleans())
+def test_pinyin_reads_the_part_of_a_long_text_that_it_would_if_all_were_spelt(
+    text, length, backward
+):
+    short, whole = (
+        KINDS["characters"](("a",), n, backward, lower=True, pinyin=True) for n in (length, 999)
+    )
+    found, wanted = short.locate(text), whole.locate(text)
+    assert found.prepared == short.prepare(text)
+    assert found.prepared == (wanted.prepared[-length:] if backward else wanted.prepared[:length])
+    assert found.spans.tolist() == wanted.spans[:length].tolist()
