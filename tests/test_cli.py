@@ -38,6 +38,13 @@ def test_listing_loads_no_heavy_library():
     assert not {"torch", "pandas", "streamlit"} & set(words)
 
 
+def test_explaining_does_not_load_torchs_compiler():
+    code = f"import sys, charcnn; charcnn.load({NEWS!r}).explain('Oil'); print(*sys.modules)"
+    words = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "captum" in words
+    assert not {"torch._dynamo", "sympy"} & set(words)
+
+
 def test_predict_and_explain_agree_with_python(run):
     model, text = charcnn.load(NEWS), "Oil prices push shares lower"
     (answer,) = run("predict", NEWS, "--json", text)

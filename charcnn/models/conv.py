@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from charcnn.models import sparse
-from charcnn.models.kept import kept
+from charcnn.models.weights import kept, noise
 
 CACHED = 2**20  # about how many values stay in a CPU's cache
 
@@ -16,7 +16,7 @@ class Conv(nn.Module):
     def __init__(self, inputs: int, outputs: int, width: int, dilation: int = 1) -> None:
         super().__init__()
         self.width, self.dilation = width, dilation
-        self.weight = nn.Parameter(torch.randn(outputs, width, inputs) / (width * inputs) ** 0.5)
+        self.weight = noise(outputs, width, inputs, scale=(width * inputs) ** -0.5)
         self.bias = nn.Parameter(torch.zeros(outputs))
 
     def forward(self, x: Tensor, bias: bool = True) -> Tensor:
@@ -40,6 +40,8 @@ class Conv(nn.Module):
 
 def max_pool(x: Tensor, size: int) -> Tensor:
     """The largest value in each run of `size` frames; the last run may be shorter."""
+    if size == x.shape[1] and not x.requires_grad:  # nothing needs to know where it was
+        return x.amax(dim=1, keepdim=True)
     return x if size == 1 else _frames(F.max_pool2d(_image(x), (1, size), ceil_mode=True))
 
 

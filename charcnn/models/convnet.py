@@ -19,10 +19,10 @@ from charcnn.errors import UserError
 from charcnn.models import sparse
 from charcnn.models.conv import Conv, max_pool
 from charcnn.models.join import JoinFrames
-from charcnn.models.kept import kept
 from charcnn.models.network import Network
 from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.patches import Patches
+from charcnn.models.weights import kept
 from charcnn.text.encoders import FIRST, PAD, Encoder
 
 STACK = ((7, 3), (7, 3), (3, 1), (3, 1), (3, 1), (3, 3))  # (kernel, pool) of layers 1 to 6

@@ -15,6 +15,7 @@ from charcnn.models.network import Network, unpadded
 from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.patches import Patches
 from charcnn.models.presets import limited
+from charcnn.models.weights import noise
 from charcnn.text.encoders import FIRST, Encoder
 
 HIDDEN = 256
@@ -31,7 +32,9 @@ class Embedded(Network):
 
     def __init__(self, options: Shared, encoder: Encoder, classes: int, features: int) -> None:
         super().__init__()
-        self.embedding = nn.Embedding(encoder.size, options.embedding)
+        self.embedding = nn.Embedding.from_pretrained(
+            noise(encoder.size, options.embedding), freeze=False
+        )
         self.hidden = nn.ModuleList([nn.Linear(features, HIDDEN), nn.Linear(HIDDEN, HIDDEN)])
         self.output = nn.Linear(HIDDEN, classes)
         self.dropout = nn.Dropout(options.dropout)

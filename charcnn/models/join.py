@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from charcnn.models import sparse
-from charcnn.models.kept import kept
+from charcnn.models.weights import kept, noise
 
 
 class JoinFrames(nn.Module):
@@ -12,8 +12,7 @@ class JoinFrames(nn.Module):
 
     def __init__(self, frames: int, filters: int, outputs: int) -> None:
         super().__init__()
-        scale = (frames * filters) ** -0.5
-        self.weight = nn.Parameter(torch.randn(frames, filters, outputs) * scale)
+        self.weight = noise(frames, filters, outputs, scale=(frames * filters) ** -0.5)
         self.bias = nn.Parameter(torch.zeros(outputs))
         self.shared: nn.Parameter | None = None  # added to every frame's weights; see `share`
         self.own = True  # whether each frame's own weights take part

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from charcnn.models.network import Network
 from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.patches import Patches
+from charcnn.models.weights import noise
 from charcnn.text.encoders import FIRST, Encoder
 
 
@@ -24,7 +25,7 @@ class Linear(Network):
 
     def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
         super().__init__()
-        self.weight = nn.Parameter(torch.randn(encoder.size, classes))
+        self.weight = noise(encoder.size, classes)
         self.bias = nn.Parameter(torch.zeros(classes))
         # The fitter chooses these on the dev split, so they are stored with the weights.
         self.register_buffer("tfidf", torch.tensor(False))  # or else plain counts

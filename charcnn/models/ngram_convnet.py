@@ -14,13 +14,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from charcnn.models.conv import Conv
-from charcnn.models.kept import kept
+from charcnn.models.conv import Conv, max_pool
 from charcnn.models.network import Network
 from charcnn.models.parts import Kernels, Layer, count, sliding
 from charcnn.models.patches import Patches
 from charcnn.models.presets import limited
-from charcnn.text.encoders import PAD
+from charcnn.models.weights import kept, noise
+from charcnn.text.encoders import FIRST, PAD
 from charcnn.text.ngrams import Ngrams
 
 WIDTH = 3  # a kernel reads the n-grams that start at three places
@@ -48,16 +48,16 @@ class NgramConvNet(Network):
         # With fewer orders, there are fewer n-grams to spare.
         self.dropout = options.dropout * min(self.orders / 6, 1) ** 0.5
         rows = min(options.vectors, encoder.buckets // 4 + 1) if options.convolution else 1
-        self.votes = nn.Parameter(torch.randn(encoder.size, classes))
-        self.vectors = nn.Parameter(torch.randn(rows + 1, options.embedding))  # row 0 is unused
+        self.votes = noise(encoder.size, classes)
+        self.vectors = noise(rows + 1, options.embedding)  # row 0 is unused
         self.bias = nn.Parameter(torch.zeros(classes))
         dilation = max(2 * max(encoder.orders) // 3, 1)  # so that those n-grams overlap a little
         self.conv = Conv(options.embedding, options.filters, WIDTH, dilation)
         self.field = (WIDTH - 1) * dilation + 1  # positions under a kernel
         self.output = nn.Linear(2 * options.filters, classes)
-        known = torch.arange(encoder.size) >= encoder.size - encoder.buckets
-        self.register_buffer("rarity", known.float()[:, None])  # 0 for an id never seen
-        self.register_buffer("common", known & (known.cumsum(0) <= rows))  # which have a vector
+        self.register_buffer("rarity", torch.ones(encoder.size, 1))  # 0 for an id never seen
+        self.register_buffer("common", torch.zeros(encoder.size, dtype=torch.bool))  # has a vector
+        self.rarity[:FIRST], self.common[FIRST : FIRST + rows] = 0, True
         self.register_buffer("blend", torch.ones(3))  # of learnt, convolution and counted
         self.register_buffer("counted", None, persistent=False)
 
@@ -151,7 +151,7 @@ class NgramConvNet(Network):
             return vectors.new_empty(0)
         mask = mask[:, :: self.orders, None]
         found = self._convolve(vectors) * mask  # (batch, positions, filters)
-        return _beside(found.max(dim=1).values, found.sum(dim=1), mask.sum(dim=1))
+        return _beside(max_pool(found, found.shape[1])[:, 0], found.sum(dim=1), mask.sum(dim=1))
 
     def _amounts(self, ids: Tensor) -> Tensor:
         """How much each n-gram's vote counts: more if it is rare, less in a long text."""
@@ -168,8 +168,10 @@ def _beside(strongest: Tensor, total: Tensor, positions: Tensor) -> Tensor:
 
 
 def _bags(table: Tensor, rows: Tensor, amounts: Tensor) -> Tensor:
-    """For each line of `rows`, the weighted sum of those rows of the table. Zeros cost nothing."""
-    used = amounts != 0
+    """For each line of `rows`, the weighted sum of those rows of the table."""
+    if not torch.is_grad_enabled():
+        return F.embedding_bag(rows, table.detach(), mode="sum", per_sample_weights=amounts)
+    used = amounts != 0  # the others would each cost a row of the gradient
     sizes, at = used.sum(dim=1), used.flatten().nonzero().flatten()
     starts, amounts = sizes.cumsum(0) - sizes, _at(amounts, at)
     return F.embedding_bag(

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from charcnn.models.kept import kept
+from charcnn.models.weights import kept
 
 SLOWER = 5  # a multiplication costs about this many times as much here as in a dense product
 READING = 30  # and a dense product spends this many rows' time on reading its weights

@@ -1,12 +1,19 @@
-"""Remember what is worked out from frozen weights, such as a sum or another layout."""
+"""New weights, and what is worth keeping about frozen ones, such as a sum or another layout."""
 
 from collections.abc import Callable
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.utils.weak import WeakIdKeyDictionary
 
 _KEPT = WeakIdKeyDictionary()
+
+
+def noise(*shape: int, scale: float = 1.0) -> nn.Parameter:
+    """Gaussian weights."""
+    weight = torch.empty(shape)
+    # Stored models are built on the meta device, where any arithmetic imports torch's compiler.
+    return nn.Parameter(weight if weight.is_meta else weight.normal_(std=scale))
 
 
 def kept(weight: Tensor, name: object, make: Callable[[], Tensor]) -> Tensor:
