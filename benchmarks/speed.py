@@ -9,21 +9,25 @@ import random
 import statistics
 from collections.abc import Callable
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from captum.attr import IntegratedGradients
+from captum.attr import IntegratedGradients, Occlusion
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
 
 import charcnn
 from benchmarks import keystroke
 from benchmarks.timing import header, milliseconds, news, row, seconds
+from charcnn.analysis import calibration
 from charcnn.analysis.saliency import Question
 from charcnn.analysis.scoring import score
+from charcnn.models import sparse
 from charcnn.models.conv import Conv
 from charcnn.models.convnet import ConvNet
+from charcnn.models.network import Network
 from charcnn.models.plain import plain_copy, plain_input
 from charcnn.training import batches, hardware
 
@@ -42,13 +46,12 @@ def report(
     plain: Callable[[], object],
     ours: float,
     per: int,
-    repeats: int = 1,
     device: str = "cpu",
 ) -> None:
-    """Times are for one row or text."""
-    slow = seconds(plain, repeats)
+    """Times are for one row or text, and the median of three runs."""
+    slow = seconds(plain)
     with hardware.find(device, "bfloat16").autocast():
-        mixed = seconds(plain, repeats)
+        mixed = seconds(plain)
     times = milliseconds([slow / per, mixed / per, ours])
     row(job, *times, f"{slow / per / ours:.1f}×", f"{mixed / per / ours:.1f}×")
 
@@ -91,6 +94,28 @@ def explaining(texts: list[str]) -> str:
     )
 
 
+def occluding(text: str) -> None:
+    why, x = MODEL.explain(text, "occlusion"), plain_input(FROZEN, ids_of([text]))
+    target, scale = (
+        MODEL.labels.index(str(why.label)),
+        calibration.temperature(MODEL.card["calibration"], [len(text)]).item(),
+    )
+    question = Question(target, [i for i in range(len(MODEL.labels)) if i != target])
+    captum = Occlusion(
+        lambda x: question.answer(PLAIN(F.pad(x, (0, FROZEN.frames[0] - len(text)))) / scale)
+    )
+    plain = partial(
+        captum.attribute, x[:, :, : len(text)], (x.shape[1], 1), perturbations_per_eval=32
+    )
+    np.testing.assert_allclose(why.scores, plain()[0, 0].flip(0), atol=1e-3)
+    report(
+        f"Occlusion, {len(text):,} characters",
+        plain,
+        seconds(lambda: MODEL.explain(text, "occlusion")),
+        1,
+    )
+
+
 def training(texts: list[str], machine: hardware.Hardware) -> str:
     """Whole steps of the paper's SGD on whole stories, with every weight learning."""
     network = charcnn.load(MODEL.name).network.train().requires_grad_().to(machine.device)
@@ -113,16 +138,27 @@ def training(texts: list[str], machine: hardware.Hardware) -> str:
             torch.clear_autocast_cache()
             loss.item()  # waits for a GPU
 
-    with machine.autocast():
+    def gigaflops() -> float:
+        """What PyTorch counts, which is the dense products."""
         with FlopCounterMode(display=False) as counter:
             steps(network, lambda ids: ids, groups)
-        ours = seconds(partial(steps, network, lambda ids: ids, groups), 1)
+        return counter.get_total_flops() / 1e9
+
+    with machine.autocast():
+        with (
+            patch.object(ConvNet, "forward", Network.forward),
+            patch.object(sparse, "pays", return_value=False),
+        ):
+            with_zeros = gigaflops()
+        dense = gigaflops()
+        ours = seconds(partial(steps, network, lambda ids: ids, groups))
     slow = partial(steps, plain, partial(plain_input, network), groups[:1])
     job = f"Training, {machine.device}, {machine.precision}"
-    report(job, slow, ours / len(texts), BATCH, repeats=3, device=machine.device)
-    rate, best = counter.get_total_flops() / ours / 1e9, multiply_rate(machine)
+    report(job, slow, ours / len(texts), BATCH, device=machine.device)
+    best = multiply_rate(machine)
     return (
-        f"{job}: {rate:.0f} GFLOP/s, {rate / best:.0%} of the matrix-multiply rate of {best:.0f}."
+        f"{job}: {dense / ours / best:.0%} of the matrix-multiply rate of {best:.0f} GFLOP/s, or "
+        f"{with_zeros / ours / best:.0%} if the zeros skipped within the text are counted as done."
     )
 
 
@@ -149,6 +185,8 @@ def main() -> None:
     )
     notes = [training(texts[: batches.POOL * BATCH], machine) for machine in machines]
     notes.append(explaining([text[:60] for text in texts[:20]]))
+    for length in (60, 1000):
+        occluding(" ".join(texts)[:length])
     predicting("Predicting one text of 60 characters", [[text[:60]] for text in texts[:100]])
     predicting("Predicting 500 stories", [texts[:500]])
     predicting(

@@ -1,5 +1,7 @@
 """Convolution and pooling over (batch, frames, channels), the layout that CPUs are fastest in."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -25,17 +27,46 @@ class Conv(nn.Module):
 
     def after_relu(self, x: Tensor) -> Tensor:
         """The same without the bias, and quicker if a ReLU has left mostly zeros in `x`."""
-        if self.dilation > 1 or not sparse.pays(x, self.weight):
+        weight, learning = self.weight, self.weight.requires_grad
+        if self.dilation > 1 or not sparse.pays(x, sparse.LEARNING if learning else sparse.SERVING):
             return self(x, bias=False)
-        texts = max(CACHED // (x.shape[1] * self.width * len(self.weight)), 1)
-        if len(x) > texts:
-            return torch.cat([self.after_relu(some) for some in x.split(texts)])
-        table = kept(self.weight, "table", self.weight.permute(2, 1, 0).contiguous)
-        # What each frame would add under each tap. Output i takes tap t from frame i + t.
-        terms = sparse.product(x, table.flatten(1))  # (batch, frames, width * outputs)
-        (text, frame, _), outputs = terms.stride(), len(self.weight)
-        shape = (len(x), x.shape[1] - self.width + 1, self.width, outputs)
-        return terms.as_strided(shape, (text, frame, frame + outputs, 1)).sum(dim=2)
+        if learning:
+            return _SparseLearning.apply(x, weight.to(x.dtype))
+        table = kept(weight, "table", lambda: _table(weight)).to(x.dtype)
+        return _skipping_zeros(x, table)
+
+
+def _table(weight: Tensor) -> Tensor:
+    return weight.permute(2, 1, 0).contiguous()  # (inputs, width, outputs)
+
+
+def _skipping_zeros(x: Tensor, table: Tensor) -> Tensor:
+    (texts, frames, _), (_, width, outputs) = x.shape, table.shape
+    if texts > (most := max(CACHED // (frames * width * outputs), 1)):
+        return torch.cat([_skipping_zeros(some, table) for some in x.split(most)])
+    # What each frame would add under each tap. Output i takes tap t from frame i + t.
+    terms, frame = sparse.Sparse.of(x) @ table.flatten(1), width * outputs
+    shape = (texts, frames - width + 1, width, outputs)
+    return terms.as_strided(shape, (frames * frame, frame, frame + outputs, 1)).sum(dim=2)
+
+
+class _SparseLearning(torch.autograd.Function):
+    """The weights' gradient is a product with the input too, so it can skip the same zeros."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return _skipping_zeros(x.detach(), _table(weight.detach()))
+
+    @staticmethod
+    def backward(ctx: Any, slopes: Tensor) -> tuple[Tensor, Tensor]:
+        x, weight = (saved.detach() for saved in ctx.saved_tensors)
+        by_input, reach = sparse.Sparse.of(x).transposed(x.shape[2]), weight.shape[1] - 1
+        # In one run of frames, with zeros between the texts, frame i meets slope i - t under tap t.
+        run = F.pad(slopes, (0, 0, reach, 0, 0, 1)).flatten(0, 1)
+        taps = torch.stack([by_input @ run[reach - tap :] for tap in range(reach + 1)])
+        of_x = _frames(F.conv_transpose2d(_image(slopes), _image(weight)))
+        return of_x, taps.permute(2, 0, 1)
 
 
 def max_pool(x: Tensor, size: int) -> Tensor:

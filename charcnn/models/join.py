@@ -26,8 +26,8 @@ class JoinFrames(nn.Module):
         if self.own:
             front, back = self.weight.split([last, len(self.weight) - last])
             tail = kept(self.weight, last, lambda: back.sum(dim=0))
-            out = out + self._times(x[:, last], tail)
-            out = out + self._times(x[:, :last].flatten(1), front.flatten(0, 1))
+            out = out + sparse.times(x[:, last], tail)
+            out = out + sparse.times(x[:, :last].flatten(1), front.flatten(0, 1))
         return out
 
     def share(self) -> None:
@@ -40,6 +40,3 @@ class JoinFrames(nn.Module):
         if self.shared is not None:
             self.weight.data += self.shared.data
         self.shared, self.own = None, True
-
-    def _times(self, x: Tensor, table: Tensor) -> Tensor:
-        return sparse.product(x, table) if sparse.pays(x, self.weight) else x @ table

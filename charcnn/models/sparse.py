@@ -1,9 +1,12 @@
 """Products that skip zeros, by adding up only the rows of weights that an input calls for.
 
-One-hot frames are nearly all zeros, and after a ReLU most values are too.
+One-hot frames are nearly all zeros, and after a ReLU most values are too. NumPy finds and sorts
+the others, because it does that several times as fast as PyTorch.
 """
 
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -12,54 +15,83 @@ from torch import Tensor, nn
 
 from charcnn.models.weights import kept
 
-SLOWER = 5  # a multiplication costs about this many times as much here as in a dense product
-READING = 30  # and a dense product spends this many rows' time on reading its weights
+# A multiplication costs about this many times as much here as in a dense product.
+SERVING, LEARNING = 5, 9
+READING = 30  # a dense product also spends this many rows' time on reading its weights
 
 
-def pays(x: Tensor, weight: Tensor) -> bool:
-    """Whether `product` would beat the dense one. It is for serving on a CPU."""
-    if weight.requires_grad or not (x.is_cpu and x.dtype == torch.float32 and x.numel()):
+def pays(x: Tensor, slower: int = SERVING) -> bool:
+    """Whether `x` has so many zeros that skipping them is quicker."""
+    if not (x.is_cpu and x.numel()):
         return False
-    return SLOWER * int(np.count_nonzero(_used(x))) < x.numel() + READING * x.shape[-1]
+    cost = slower * torch.get_num_threads() ** 0.5  # dense products gain more from threads
+    return bool(cost * np.count_nonzero(_used(x)) < x.numel() + READING * x.shape[-1])
 
 
-def product(x: Tensor, table: Tensor) -> Tensor:
-    """`x @ table` for a ReLU's output. Its zeros get no gradient, as the ReLU would pass none."""
-    inputs, at = x.shape[-1], np.flatnonzero(_used(x))
-    rows = torch.from_numpy(at % inputs)
-    starts = torch.from_numpy(at.searchsorted(np.arange(0, x.numel(), inputs)))
-    values = x.flatten().gather(0, torch.from_numpy(at))
-    sums = F.embedding_bag(rows, table, starts, mode="sum", per_sample_weights=values)
-    return sums.view(*x.shape[:-1], -1)
+@dataclass(frozen=True)
+class Sparse:
+    """What is not zero in a matrix, line by line."""
+
+    columns: np.ndarray
+    lines: np.ndarray
+    values: Tensor | None  # None if all are 1
+    height: int
+
+    @classmethod
+    def of(cls, x: Tensor) -> Self:
+        """The zeros of `x` get no gradient, but a ReLU that made them would pass none on."""
+        at, width = np.flatnonzero(_used(x)), x.shape[-1]
+        lines, values = at // width, x.flatten().gather(0, torch.from_numpy(at))
+        return cls(at - lines * width, lines, values, x.numel() // width)
+
+    def transposed(self, width: int) -> "Sparse":
+        order = self.columns.astype(np.min_scalar_type(width)).argsort(kind="stable")
+        values = None if self.values is None else self.values.gather(0, torch.from_numpy(order))
+        return Sparse(self.lines[order], self.columns[order], values, width)
+
+    @cached_property
+    def _starts(self) -> Tensor:
+        return torch.from_numpy(self.lines.searchsorted(np.arange(self.height)))
+
+    def __matmul__(self, table: Tensor) -> Tensor:
+        rows, starts = torch.from_numpy(self.columns), self._starts
+        return F.embedding_bag(rows, table, starts, mode="sum", per_sample_weights=self.values)
+
+
+def times(x: Tensor, table: Tensor) -> Tensor:
+    """`x @ table`, for a ReLU's output of shape (batch, inputs)."""
+    return Sparse.of(x) @ table if _serves(x, table) else x @ table
 
 
 def linear(x: Tensor, layer: nn.Linear) -> Tensor:
-    """`layer(x)` for a ReLU's output."""
-    if not pays(x, layer.weight):
+    """`layer(x)`, likewise."""
+    if not _serves(x, layer.weight):
         return layer(x)
-    return product(x, kept(layer.weight, "table", layer.weight.T.contiguous)) + layer.bias
-
-
-def _used(x: Tensor) -> np.ndarray:
-    return x.detach().numpy() != 0  # NumPy finds these several times as fast as PyTorch
+    return Sparse.of(x) @ kept(layer.weight, "table", layer.weight.T.contiguous) + layer.bias
 
 
 class AddRows(torch.autograd.Function):
     """For each line of `rows`, the sum of those rows of a small table.
 
-    This is `embedding_bag`, whose own backward pass takes ten times as long.
+    This is `embedding_bag`, with a quicker backward pass.
     """
 
     @staticmethod
     def forward(ctx: Any, table: Tensor, rows: Tensor) -> Tensor:
-        ctx.rows, ctx.size = rows, len(table)
+        ctx.rows, ctx.size = rows.numpy(), len(table)
         return F.embedding_bag(rows, table.detach(), mode="sum")
 
     @staticmethod
     def backward(ctx: Any, slopes: Tensor) -> tuple[Tensor, None]:
-        # A row's gradient is again a sum of rows: the slopes of the lines that used it.
-        rows = ctx.rows.flatten().numpy().astype(np.min_scalar_type(ctx.size))  # sorts quickest
-        order = rows.argsort(kind="stable")
-        starts = torch.from_numpy(rows[order].searchsorted(np.arange(ctx.size)))
-        lines = torch.from_numpy(order // ctx.rows.shape[1])
-        return F.embedding_bag(lines, slopes.contiguous(), starts, mode="sum"), None
+        lines = np.arange(len(ctx.rows)).repeat(ctx.rows.shape[1])
+        ones = Sparse(ctx.rows.ravel(), lines, None, len(ctx.rows))
+        return ones.transposed(ctx.size) @ slopes.contiguous(), None
+
+
+def _serves(x: Tensor, weight: Tensor) -> bool:
+    return not weight.requires_grad and x.dtype == weight.dtype and pays(x)
+
+
+def _used(x: Tensor) -> np.ndarray:
+    # NumPy has no bfloat16, but a zero's bits are those of the integer 0.
+    return x.detach().view(torch.int16 if x.itemsize == 2 else x.dtype).numpy() != 0

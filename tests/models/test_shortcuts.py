@@ -90,17 +90,20 @@ def test_occlusion_is_what_blanking_each_whole_text_gives(monkeypatch, arch, opt
     np.testing.assert_allclose(scores[known] * np.bincount(group)[group], drops, atol=1e-4)
 
 
+@pytest.mark.parametrize("learning", [False, True])
 @pytest.mark.parametrize("share", [0, 0.1])
-def test_a_sparse_convolution_is_the_dense_one(monkeypatch, share):
+def test_a_sparse_convolution_is_the_dense_one(monkeypatch, share, learning):
+    monkeypatch.setattr(sparse, "pays", lambda *_: True)
     monkeypatch.setattr("charcnn.models.conv.CACHED", 2500)  # two texts at a time
     torch.manual_seed(0)
-    conv = Conv(12, 9, 7).requires_grad_(False)
+    conv = Conv(12, 9, 7).requires_grad_(learning)
     before = (torch.rand(5, 19, 12) - 1 + share).requires_grad_()
-    assert sparse.pays(before.relu(), conv.weight)
     ours, dense = conv.after_relu(before.relu()), conv(before.relu(), bias=False)
     close(ours, dense)
     slopes = torch.randn_like(dense)
-    close(*(torch.autograd.grad(y, before, slopes)[0] for y in (ours, dense)))
+    wanted = [before, conv.weight] if learning else [before]
+    for a, b in zip(*(torch.autograd.grad(y, wanted, slopes) for y in (ours, dense)), strict=True):
+        close(a, b)
 
 
 def test_weights_changed_after_freezing_are_noticed():
