@@ -116,11 +116,12 @@ def train(folder: str, app: psutil.Process) -> None:
 
 def estimate(described: str, app: psutil.Process) -> None:
     def attempt() -> dict[str, Any]:
+        started = time.perf_counter()
         from charcnn.training import estimate
 
         try:
             with explained():
-                return estimate.of(Run(**json.loads(described)))
+                return estimate.of(Run(**json.loads(described)), started)
         except UserError as error:
             return {"problem": str(error)}
 

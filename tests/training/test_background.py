@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -7,8 +8,10 @@ import psutil
 import pytest
 
 import charcnn
+from charcnn import files
 from charcnn.errors import UserError
 from charcnn.training import background, estimate, jobs, runner
+from charcnn.training.monitor import Monitor
 
 
 def until(condition):
@@ -67,7 +70,12 @@ def test_jobs_queue_stop_and_resume(tiny, table, same_weights):
     assert not [*jobs.root().rglob("*.csv"), *jobs.root().rglob("checkpoint.*")]
 
 
-def test_a_job_ends_with_its_app_and_keeps_its_checkpoint(table):
+def test_a_job_ends_with_its_app_and_keeps_its_checkpoint(table, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(  # or the first checkpoint takes three seconds
+        "import sys\nif 'charcnn.training.worker' in sys.orig_argv:\n"
+        "    from charcnn.training import checkpoints; checkpoints.INTERVAL = 0"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     script = (
         "import sys; from charcnn.training import background, run;"
         "background.submit(run.Run(sys.argv[1], arch='cnn-a', epochs=9999)); input()"
@@ -85,5 +93,20 @@ def test_a_job_ends_with_its_app_and_keeps_its_checkpoint(table):
 
 @pytest.mark.parametrize("changes", [{}, {"arch": "bag-of-words", "options": {}}])
 def test_an_estimate_names_the_device_and_stores_nothing(tiny, home, changes):
-    found = estimate.of(tiny(**changes))
-    assert found["seconds"] > 0 and "CPU" in found["hardware"] and not home.exists()
+    found = estimate.of(tiny(**changes), started=time.perf_counter() - 1000)  # a slow start counts
+    assert found["seconds"] > 1000 and "CPU" in found["hardware"] and not home.exists()
+
+
+def test_a_report_that_windows_will_not_let_through_ends_no_job(tiny, monkeypatch):
+    def refuse(draft, target):
+        raise PermissionError
+
+    job = jobs.create(tiny(epochs=1))
+    with runner.prepared(job) as training:
+        monkeypatch.setattr(files, "PAUSES", ())
+        monkeypatch.setattr(Path, "replace", refuse)
+        monitor = Monitor(job, training)
+        for _ in training.steps():
+            monitor.after_step()
+    assert training.record()["history"] and not job.read("progress")
+    assert not [*job.folder.glob("*.draft")]
