@@ -35,6 +35,8 @@ def _classes(report: Report) -> Iterator[str]:
         yield f"{largest} has {balance['ratio']:,.1f} times as many rows as {smallest}: {guess}"
     if balance["rare"]:
         yield f"Too few rows to judge well (under {RARE}): {listed(balance['rare'])}."
+    if lone := [name for name, count in report["labels"].items() if count == 1]:
+        yield f"Used only once, so perhaps mistyped: {listed(lone)}."
     if report["unknown_labels"]:
         yield (
             f"No training row is labelled {listed(report['unknown_labels'])}: "

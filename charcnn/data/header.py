@@ -66,6 +66,7 @@ def _below_details(name: str, head: list[Row], top: int) -> int:
         if i == top or seen.wordy or filled(grid[i]) < 2:
             continue
         details = any(map(_is_detail, grid[top:i]))
+        # Below details, one sign of a header will do. Without them it could be an odd first row.
         unlike = seen.new_class + seen.no_number
         terse = seen.dwarfed > 0.8 or seen.prompt or max(map(words, grid[i])) == 1
         signs = unlike + seen.other_case + (seen.dwarfed > 0.8)

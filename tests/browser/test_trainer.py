@@ -26,6 +26,7 @@ def test_upload_train_reload_stop_and_type(page, app, tmp_path):
     tab.locator("#table input[type=file]").set_input_files(tmp_path / "birds.csv")
     expect(tab.locator("#data")).to_contain_text("600 rows in 4 classes")
     expect(tab.locator("#data")).to_contain_text(MARKUP)
+    expect(tab.get_by_label("Data set", exact=True)).to_be_hidden()  # the file has taken its place
     choose(tab, "Architecture", "CNN-A")
     tab.get_by_label("Name", exact=True).fill("birds")
     tab.get_by_text("Advanced").click()

@@ -73,3 +73,8 @@ def test_one_essay_does_not_flatten_the_histogram(reviews):
     essay = pd.DataFrame({"text": ["x" * 200_000], "label": ["a"]})
     lengths = audit(pd.concat([reviews({"a": 100, "b": 100}), essay]))["lengths"]
     assert lengths["max"] == 200_000 and lengths["histogram"]["edges"][-1] < 30
+
+
+def test_a_label_that_is_used_once_is_pointed_out(reviews):
+    said = findings(audit(reviews({"good": 5, "bad": 5, "bda": 1})))
+    assert "Used only once, so perhaps mistyped: 'bda'." in said

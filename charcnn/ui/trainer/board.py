@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from charcnn import cards, library
+from charcnn.data.columns import naming_fields
 from charcnn.errors import UserError
 from charcnn.figures.saliency import escape
 from charcnn.training import background, jobs
@@ -64,7 +65,7 @@ def press(action: str, subject: str, answer: str) -> None:
 
 
 def _job(job: jobs.Job, state: dict[str, Any]) -> str:
-    key, words = job.folder.name, [WORDS[state["state"]], state.get("message", "")]
+    key, words = job.folder.name, [WORDS[state["state"]], naming_fields(state.get("message", ""))]
     discard = look.button("Discard", key, confirm=f"Discard what {job.name} has learnt?")
     buttons = {
         "queued": look.button("Cancel", key),

@@ -22,9 +22,16 @@ class Form:
         self.named = gr.Dropdown(_data_sets(), value=FIRST_DATA, label="Data set", filterable=False)
         self.file = _upload("Or your own table: CSV, Excel, JSON Lines or Parquet", "table")
         with gr.Row(visible=False) as self.columns:
-            self.text = gr.Dropdown([], value=[], multiselect=True, label="Text columns")
-            self.label = _choice("Label column", [AUTOMATIC])
             self.sheet = _choice("Sheet", [AUTOMATIC])
+            self.label = _choice("Label column", [AUTOMATIC])
+            self.text = gr.Dropdown(
+                [],
+                value=[],
+                multiselect=True,
+                label="Text columns",
+                info="Leave it empty to have them found.",
+                min_width=280,
+            )
         titles = [(preset.title, arch) for arch, preset in presets.PRESETS.items()]
         with gr.Row():
             self.arch = gr.Dropdown(

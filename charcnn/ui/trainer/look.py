@@ -9,6 +9,7 @@ from urllib.parse import quote
 import gradio as gr
 
 from charcnn import paths
+from charcnn.data.columns import naming_fields
 from charcnn.errors import UserError
 from charcnn.figures.saliency import escape
 from charcnn.training.failures import explained
@@ -19,7 +20,7 @@ COLOURS = {
     "secondaryBackgroundColor": "background_fill_secondary input_background_fill "
     "button_secondary_background_fill button_secondary_background_fill_hover",
     "textColor": "body_text_color block_title_text_color block_label_text_color "
-    "button_secondary_text_color",
+    "block_info_text_color button_secondary_text_color",
     "borderColor": "border_color_primary block_border_color input_border_color",
     "primaryColor": "button_primary_background_fill button_primary_background_fill_hover "
     "link_text_color checkbox_background_color_selected",
@@ -94,4 +95,4 @@ def mistakes(notice: list[str]) -> Iterator[None]:
         with explained():
             yield
     except UserError as error:
-        notice.append(paragraph(str(error), "problem"))
+        notice.append(paragraph(naming_fields(str(error)), "problem"))

@@ -1,8 +1,7 @@
-"""What the tab shows before a run starts: the first rows, the audit and an estimate."""
+"""What the tab shows before a run starts: the first rows and the audit."""
 
-import json
+import threading
 from contextlib import closing, suppress
-from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,12 +14,11 @@ from charcnn.data.sources import read_source
 from charcnn.data.tables import read_chunks, sheet_names
 from charcnn.errors import UserError
 from charcnn.figures.saliency import escape
-from charcnn.training import background
-from charcnn.training.failures import NO_MEMORY
 from charcnn.training.run import Run
 from charcnn.ui.trainer import look
 
 ROWS, COLUMNS, CHARACTERS = 5, 12, 160  # the most that is shown of a table and of a cell
+_AUDITING = threading.Lock()
 
 
 def of_data(run: Run) -> str:
@@ -29,7 +27,7 @@ def of_data(run: Run) -> str:
     rows, roles = pd.DataFrame(), {}
     with look.mistakes(notice):
         rows = _first_rows(run.data, run.sheet)
-        report = _audit(run.data, run.test, tuple(run.text or ()), run.label, run.sheet)
+        report = audited(run)
         columns = report["columns"]
         roles = dict.fromkeys(columns["text"], "text") | {columns["label"]: "label"}
         points = "".join(f"<li>{escape(finding)}</li>" for finding in findings(report))
@@ -49,19 +47,9 @@ def sheets_of(file: str) -> list[str]:
     return []
 
 
-def of_time(run: Run) -> str:
-    found = _estimate(json.dumps(asdict(replace(run, name=None, seed=0))))
-    about = "Under" if found["bound"] else "About"
-    return f"{about} {look.duration(found['seconds'])} on {found['hardware']}."
-
-
-@lru_cache(maxsize=32)
-def _estimate(described: str) -> dict[str, Any]:
-    output, _ = background.estimate(described).communicate()
-    found = json.loads(output) if output else {"problem": NO_MEMORY}
-    if "problem" in found:
-        raise UserError(found["problem"])
-    return found
+def audited(run: Run) -> dict[str, Any]:
+    with _AUDITING:  # the estimate asks too, and a large table should be read once
+        return _audit(run.data, run.test, tuple(run.text or ()), run.label, run.sheet)
 
 
 @lru_cache(maxsize=8)  # an upload's path changes with its content

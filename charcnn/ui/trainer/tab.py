@@ -14,6 +14,7 @@ from charcnn.training import background
 from charcnn.ui.trainer import board, curves, look, preview
 from charcnn.ui.trainer.form import AUTOMATIC, Form, Values
 from charcnn.ui.trainer.look import QUIET
+from charcnn.ui.trainer.timing import WAITING, Timing
 
 
 def build() -> gr.Blocks:
@@ -109,7 +110,7 @@ def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, estima
         sheets = preview.sheets_of(file) if file else []
         return new_sheet(file, "") | {
             form.columns: gr.update(visible=bool(file)),
-            form.named: gr.update(interactive=not file),
+            form.named: gr.update(visible=not file),
             form.sheet: gr.update(choices=[AUTOMATIC, *sheets], value="", visible=len(sheets) > 1),
         }
 
@@ -120,16 +121,22 @@ def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, estima
             form.label: gr.update(choices=[AUTOMATIC, *names], value=""),
         }
 
-    def describe(values: Values) -> tuple[str, str]:
-        problems: list[str] = []
-        with look.mistakes(problems):
-            return form.run(values).command(), look.paragraph("Timing a few steps…", "faint")
-        return "", problems[0]
+    timing = Timing()
 
-    def time(values: Values) -> str:
+    def describe(values: Values, request: gr.Request) -> tuple[str, str]:
+        problems: list[str] = []
+        run = None
+        with look.mistakes(problems):
+            run = form.run(values)
+        timing.keep_only(run, request.session_hash)
+        return (run.command(), WAITING) if run else ("", problems[0])
+
+    def time(values: Values, request: gr.Request) -> str:
         found: list[str] = []
         with look.mistakes(found):
-            found.append(look.paragraph(preview.of_time(form.run(values))))
+            run = form.run(values)
+            preview.audited(run)  # a problem with the data needs no trial to show it
+            found.append(timing.of(run, request.session_hash))
         return found[0]
 
     columns = [form.text, form.label]
