@@ -37,7 +37,7 @@ name = right.selectbox(
 pair = [model, access.load(me, name)] if name else [model]
 
 tabs = ["Side by side", "Accuracy, size and speed", "Is the gap real?"]
-text_tab, board_tab, gap_tab = st.tabs(tabs, key="compare", on_change="rerun")
+text_tab, board_tab, gap_tab = st.tabs(tabs, key="compare", bind="query-params")
 if text_tab.open:
     with text_tab:
         text = text_box()

@@ -6,7 +6,7 @@ from charcnn.data import catalogue
 from charcnn.data.findings import findings
 from charcnn.errors import UserError
 from charcnn.figures import audit
-from charcnn.ui import datasets, rows, visitor
+from charcnn.ui import datasets, rewording, rows, visitor
 from charcnn.ui.picker import current_model
 from charcnn.ui.textbox import text_box
 from charcnn.ui.widgets import plain, show
@@ -32,10 +32,10 @@ if entry := catalogue.find(name):
     right.caption(plain(f"{what}. Credit: {entry.credit}. Terms: {entry.terms}."))
 
 tabs = ["Audit", "Example rows", "Thesaurus"]
-audit_tab, rows_tab, thesaurus_tab = st.tabs(tabs, key="data", on_change="rerun")
+audit_tab, rows_tab, thesaurus_tab = st.tabs(tabs, key="data", bind="query-params")
 if thesaurus_tab.open:
     with thesaurus_tab:
-        datasets.variants(text_box())
+        rewording.variants(text_box())
         st.caption(
             "The first paper makes more training text by swapping a few words for synonyms. The "
             "thesaurus does not know which sense is meant, so some swaps change the meaning."

@@ -7,9 +7,8 @@ import streamlit as st
 from charcnn.analysis.encoding import others
 from charcnn.ui import visitor
 from charcnn.ui.encoding_view import encoding_view
-from charcnn.ui.picker import model_picker
 from charcnn.ui.study import sentences
-from charcnn.ui.textbox import text_box
+from charcnn.ui.textbox import model_and_text
 
 OWN = "This model"
 ABOUT = {
@@ -31,11 +30,7 @@ st.caption(
     "A network never meets letters: each character becomes a column of zeros with a single one. "
     "Point at a column or at the Braille, another code of dots, to see what belongs together."
 )
-left, right = st.columns([1, 3])
-with left:
-    model = model_picker()
-with right:
-    text = text_box(show_examples=False)
+model, text = model_and_text()
 
 with st.container(horizontal=True, vertical_alignment="center"):
     way = st.segmented_control(

@@ -6,8 +6,10 @@ import streamlit as st
 from charcnn import results
 from charcnn.errors import UserError
 from charcnn.ui import confusions, rows, scores, upload, visitor
-from charcnn.ui.picker import model_picker
+from charcnn.ui.picker import choose_model, model_picker
 from charcnn.ui.widgets import plain
+
+OFFLINE = "cldr"  # the bundled model whose rows are generated
 
 st.title("Evaluation")
 st.caption(
@@ -41,7 +43,7 @@ notes = ["A recorded run: its weights are not here."] if name else []
 scores.summary(figures, f"{split} rows", *notes, *scores.about_rows(card, split, work))
 
 tabs = ["Confusions", "Classes", "Learning", "Confidence and length", "Your own file"]
-matrix, classes, learning, confidence, own = st.tabs(tabs, key="evaluation", on_change="rerun")
+matrix, classes, learning, confidence, own = st.tabs(tabs, key="evaluation", bind="query-params")
 with own:  # the uploader is always there, or it would forget its file
     if not me.teacher:
         st.info("Only the teacher can upload a file.")
@@ -75,3 +77,5 @@ if matrix.open:
                 st.info(f"{plain(problem)} The matrix is the one on its card.")
                 if not name and rows.is_missing(model, split):
                     rows.offer_download(card["data"]["name"])
+                    offer = f"Or try {plain(OFFLINE)}, whose rows need no download"
+                    st.button(offer, on_click=choose_model, args=[OFFLINE])

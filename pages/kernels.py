@@ -7,7 +7,7 @@ from charcnn.analysis import kernels, votes
 from charcnn.figures.kernel import visible
 from charcnn.figures.wall import named_wall, wall
 from charcnn.ui import kernel_view, recorded_kernels
-from charcnn.ui.clicks import clickable
+from charcnn.ui.clicks import clickable, frame
 from charcnn.ui.picker import model_picker, offer_model
 from charcnn.ui.study import study
 from charcnn.ui.textbox import text_box
@@ -70,26 +70,35 @@ order = by_response[:FOUND] if letters else orders[sort]
 search = model.name, len(names), letters
 if st.session_state.get("search") != search or "kernel" not in st.session_state:
     st.session_state.search, st.session_state.kernel = search, int(order[0])
-kernel = st.session_state.kernel
+
+
+def choose(kernel: int) -> None:
+    st.session_state.kernel = kernel
+    st.rerun("details")
+
+
+@st.fragment(key="details")
+def details() -> None:
+    """All that another choice of kernel changes. It runs without the rest of the page."""
+    with right:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            heading = st.container()
+            kernel = st.number_input("Number", 0, len(names) - 1, key="kernel", width=170)
+        heading.header(f"Kernel {kernel}", anchor=False)
+        frame("wall", order.tolist(), kernel)
+        kernel_view.looks_for(model, kernel)
+    kernel_view.along_text(model, kernel, text)
+    kernel_view.weights_and_classes(model, kernel)
+
 
 with left:
-    if layer:
-        figure = wall(layer, order, kernel, names)
-    else:
-        figure = named_wall(names, peaks, order[:NAMED], kernel)
-    clickable(figure, "kernels", "wall", lambda clicked: st.session_state.update(kernel=clicked))
+    figure = wall(layer, order, names) if layer else named_wall(names, peaks, order[:NAMED])
+    clickable(figure, "kernels", "wall", choose)
     if letters:
         st.caption(f"{(peaks > 0).sum()} of {len(names)} respond above zero; strongest first.")
     elif not layer and len(names) > NAMED:
         st.caption(f"The first {NAMED} of {len(names)}. Bluer ones respond more to your text.")
-with right:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        st.header(f"Kernel {kernel}", anchor=False)
-        st.number_input("Number", 0, len(names) - 1, key="kernel", width=150)
-    kernel_view.looks_for(model, kernel)
-
-kernel_view.along_text(model, kernel, text)
-kernel_view.weights_and_classes(model, kernel)
+details()
 if votes.has_votes(model):
     st.header("The strongest votes", anchor=False)
     kernel_view.strongest_votes(model)

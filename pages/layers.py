@@ -7,9 +7,7 @@ from charcnn.analysis import layers
 from charcnn.figures import layers as figures
 from charcnn.ui import visitor
 from charcnn.ui.clicks import clickable
-from charcnn.ui.picker import model_picker
-from charcnn.ui.study import styles
-from charcnn.ui.textbox import text_box
+from charcnn.ui.textbox import model_and_text
 from charcnn.ui.widgets import plain, show
 
 st.title("Layer by layer")
@@ -17,11 +15,7 @@ st.caption(
     "Each band is one layer's output, with positions across and its busiest channels down: blue "
     "above zero, orange below. Click anywhere in a band to light up what the units there can see."
 )
-left, right = st.columns([1, 3])
-with left:
-    model = model_picker()
-with right:
-    typed = text_box(show_examples=False)
+model, typed = model_and_text()
 text = typed[: layers.LONGEST]
 if len(typed) > len(text):
     st.caption(f"The network is given the first {layers.LONGEST} characters, to fit the picture.")
@@ -39,7 +33,6 @@ if stages := layers.flow(model, text):
 
     start, end = stage.spans[frame]
     channel = np.abs(stage.values[frame]).argmax()
-    styles()
     st.html(figures.lit_text(text, start, end))
     st.markdown(
         f"**{plain(stage.name)}**: the units here see **{end - start}** of the {len(text)} "

@@ -17,7 +17,7 @@ LESSONS = {
 st.title("Lessons")
 st.caption("Five demos of five minutes each. Guess first, then try it, then open the takeaway.")
 titles = [f"{number} · {read(name).title}" for number, name in enumerate(LESSONS, 1)]
-tabs = st.tabs(titles, key="lessons", on_change="rerun")
+tabs = st.tabs(titles, key="lessons", bind="query-params")
 
 for tab, (name, (demo, evidence)) in zip(tabs, LESSONS.items(), strict=True):
     if not tab.open:

@@ -80,8 +80,11 @@ function change(text) {
   send();
   if (text.length <= shared.component.data.limit) shared.typed = shared.edit;
   markExample();
-  if (new URLSearchParams(location.search).has("text")) {
-    history.replaceState(history.state, "", location.pathname); // the copied link is now stale
+  // A copied link in the address bar is now stale.
+  const address = new URL(location);
+  if (address.searchParams.has("text")) {
+    for (const stale of ["model", "text"]) address.searchParams.delete(stale);
+    history.replaceState(history.state, "", address);
   }
 }
 

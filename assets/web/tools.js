@@ -22,8 +22,10 @@ export default function ({ parentElement, data }) {
 async function copyLink(data, field) {
   // While a text box is on the page, the browser's text is the newest.
   const text = document.querySelector("#cc-input")?.value ?? data.text;
-  const query = new URLSearchParams({ model: data.model, text });
-  const link = `${location.origin}${location.pathname}?${query}`;
+  const address = new URL(location); // it already names the open tab
+  address.searchParams.set("model", data.model);
+  address.searchParams.set("text", text);
+  const link = address.href;
   if (link.length > LONGEST_LINK) return "Too long for a link";
   history.replaceState(history.state, "", link);
   try {

@@ -21,7 +21,7 @@ def blanking_curve(curve: Blanking) -> go.Figure:
         layout={
             "height": 320,
             "hovermode": "x unified",
-            "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"},
+            "legend": theme.LEGEND,
             "xaxis": {"title": {"text": "Characters replaced by spaces"}},
             "yaxis": {
                 "title": {"text": f"Probability of {theme.plain(curve.label)}"},

@@ -10,10 +10,10 @@ from charcnn.analysis.decay import SHARES
 from charcnn.analysis.explanation import Explanation
 from charcnn.cards import Card
 from charcnn.figures import saliency, theme
-from charcnn.figures.confusion import short
 from charcnn.figures.prediction import percent
 from charcnn.figures.saliency import escape
-from charcnn.figures.scores import DOTTED, LEGEND, PERCENT, named_rows
+from charcnn.figures.scores import named_rows
+from charcnn.figures.theme import DOTTED, LEGEND, PERCENT
 from charcnn.results import Published
 
 COSTS = {"Size": "megabytes", "Speed": "speed", "Training time": "seconds"}
@@ -71,7 +71,7 @@ def trade_off(table: pd.DataFrame, cost: str) -> go.Figure:
         figure.add_scatter(
             x=own[column],
             y=own.accuracy,
-            name=theme.plain(short(design)),
+            name=theme.short(design),
             hovertext=[theme.plain(name) for name in own.model],
             hovertemplate="%{hovertext}<br>%{y:.1%} at %{x:,.3~r}<extra></extra>",
             mode="markers",
@@ -108,7 +108,7 @@ def decay(curves: Mapping[str, Sequence[float]], measure: str, share: float) -> 
     figure = go.Figure()
     for i, (name, values) in enumerate(curves.items()):
         line = {"width": 4 if i < 2 else 2, "color": theme.SERIES[i % len(theme.SERIES)]}
-        figure.add_scatter(x=SHARES, y=values, name=theme.plain(short(name, 30)), line=line)
+        figure.add_scatter(x=SHARES, y=values, name=theme.short(name, 30), line=line)
     figure.add_shape(type="line", x0=share, x1=share, y0=0, y1=1, yref="paper", line=DOTTED)
     return figure.update_layout(
         xaxis=PERCENT | {"title": "Words with a typo", "hoverformat": ".0%"},
@@ -124,13 +124,13 @@ def agreement(right_a: np.ndarray, right_b: np.ndarray, a: str, b: str) -> go.Fi
     """One bar of all the test rows, by who gets them right. McNemar's test sees its middle."""
     parts = [
         ("Both right", right_a & right_b, "rgba(138,144,156,0.25)"),
-        (f"Only {short(a, 30)}", right_a & ~right_b, theme.POSITIVE),
-        (f"Only {short(b, 30)}", right_b & ~right_a, theme.NEGATIVE),
+        (f"Only {theme.short(a, 30)}", right_a & ~right_b, theme.POSITIVE),
+        (f"Only {theme.short(b, 30)}", right_b & ~right_a, theme.NEGATIVE),
         ("Both wrong", ~right_a & ~right_b, theme.GREY),
     ]
     figure = go.Figure()
     for name, rows, colour in parts:
-        label = f"{theme.plain(name)}: {rows.sum():,}"
+        label = f"{name}: {rows.sum():,}"
         figure.add_bar(x=[rows.sum()], name=label, marker_color=colour, hoverinfo="name")
     return figure.update_traces(orientation="h", hoverlabel_namelength=-1).update_layout(
         barmode="stack",

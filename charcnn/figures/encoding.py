@@ -7,7 +7,6 @@ import regex
 from charcnn.analysis.encoding import MOST_COLUMNS, MOST_ROWS, Columns
 from charcnn.figures import theme
 from charcnn.figures.saliency import escape
-from charcnn.figures.wall import MONOSPACE
 from charcnn.text import braille
 from charcnn.text.encoders import FIRST
 
@@ -35,15 +34,15 @@ def picture(found: Columns, backward: bool, height: int = 500) -> go.Figure:
         x=np.flatnonzero(found.blank),
         base=-0.5,
         y=np.full(found.blank.sum(), tall),
-        width=1,
+        width=0.86,  # so that neighbours can be counted
         marker={"color": "rgba(138,144,156,0.16)", "line_width": 0},
         hovertemplate="all zeros<extra></extra>",
     )
     frame = {"showline": True, "mirror": True, "linecolor": "rgba(138,144,156,0.5)"}
-    frame |= {"fixedrange": True, "showgrid": False}
+    frame |= theme.FIXED
     order = "last character first" if backward else "in reading order"
     xaxis = frame | {"side": "top", "range": [-0.5, max(width, 12) - 0.5]}
-    xaxis["title"] = {"text": f"Columns, {order} →", "standoff": 6}
+    xaxis["title"] = {"text": f"Columns, {order} →", "standoff": 6 if len(x) else 20}
     if width <= LABELLED and found.ids.shape[1] == 1:
         xaxis |= _ticks(x, [names[row] for row in y], min(16, 1150 // max(width, 1)))
         xaxis["tickangle"] = -90 if any(len(name) > 2 for name in found.names) else 0
@@ -56,7 +55,7 @@ def picture(found: Columns, backward: bool, height: int = 500) -> go.Figure:
         ]
         yaxis |= _ticks(np.arange(len(names)), names, 11 if crowded else 13)
     layout = {"xaxis": xaxis, "yaxis": yaxis, "barmode": "overlay", "showlegend": False}
-    return go.Figure([blanks, ones], layout | {"height": height, "margin": {"t": 8}})
+    return go.Figure([blanks, ones], layout | {"height": height, "margin": {"t": 8, "r": 12}})
 
 
 def in_braille(text: str, found: Columns) -> str:
@@ -91,4 +90,8 @@ def _cell(cell: str, kind: str) -> str:
 
 
 def _ticks(places: np.ndarray, names: list[str], size: int) -> dict:
-    return {"tickvals": places, "ticktext": names, "tickfont": {"family": MONOSPACE, "size": size}}
+    return {
+        "tickvals": places,
+        "ticktext": names,
+        "tickfont": {"family": theme.MONOSPACE, "size": size},
+    }

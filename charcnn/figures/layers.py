@@ -7,7 +7,6 @@ from plotly.subplots import make_subplots
 from charcnn.analysis.layers import Stage
 from charcnn.figures import theme
 from charcnn.figures.saliency import escape
-from charcnn.figures.wall import CLEAR, MONOSPACE
 
 CHANNELS = 20  # of each layer are drawn: the busiest on this text
 BAND, STRIP, LABEL = 40, 16, 22  # heights in pixels, which are the units of the y axis
@@ -33,13 +32,13 @@ def flow(
     if len(labels) <= 8:
         for i, name in enumerate(labels):
             x = left + (i + 0.5) * (right - left) / len(labels)
-            notes.append(_note(theme.plain(name[:20]), x=x, y=top, yanchor="top"))
+            notes.append(_note(theme.short(name, 20), x=x, y=top, yanchor="top"))
     letters = go.Scatter(
         x=np.arange(left, right) + 0.5,
         y=np.full(right - left, 12),
         text=[theme.plain(character) for character in text[left:right]],
         mode="text",
-        textfont={"family": MONOSPACE, "size": min(20, 1500 // (right - left))},
+        textfont={"family": theme.MONOSPACE, "size": min(20, 1500 // (right - left))},
         hoverinfo="skip",
     )
     axis = {"visible": False, "fixedrange": True}
@@ -97,16 +96,14 @@ def _band(stage: Stage, left: int, right: int, top: int, height: int) -> go.Heat
 
 def _frames(stage: Stage, layer: int, edges: np.ndarray, top: int, height: int) -> go.Bar:
     return go.Bar(
+        theme.TARGET,
         x=(edges[1:] + edges[:-1]) / 2,
         width=edges[1] - edges[0],
         base=top,
         y=np.full(len(stage.values), height),
         customdata=[[layer, frame] for frame in range(len(stage.values))],
         hovertext=[f"sees {end - start} of the characters" for start, end in stage.spans],
-        hoverinfo="text",
-        hoverlabel={"bgcolor": "#2a3140", "font_color": "#fff"},
-        marker={"color": CLEAR, "line": {"color": "rgba(138,144,156,0.22)", "width": 1}},
-        unselected_marker_opacity=1,
+        marker_line={"color": "rgba(138,144,156,0.22)", "width": 1},
     )
 
 

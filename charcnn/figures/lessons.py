@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from charcnn.figures import theme
-from charcnn.figures.scores import DOTTED, LEGEND, PERCENT
+from charcnn.figures.theme import DOTTED, LEGEND, PERCENT
 
 
 def tag_classes(counts: Mapping[str, Mapping[str, int]], labels: Sequence[str]) -> go.Figure:
@@ -17,7 +17,7 @@ def tag_classes(counts: Mapping[str, Mapping[str, int]], labels: Sequence[str]) 
     for label in labels:
         shares = np.array([found.get(label, 0) for found in counts.values()]) / totals
         figure.add_bar(x=shares, y=names, name=label, orientation="h", texttemplate="%{x:.0%}")
-    return figure.update_layout(
+    return figure.update_traces(textfont_color="#11151c").update_layout(
         barmode="stack",
         xaxis=PERCENT | {"title": "Share of the stories with the tag", "hoverformat": ".1%"},
         yaxis={"autorange": "reversed"},

@@ -39,8 +39,7 @@ def escape(text: str) -> str:
 
 def pieces(why: Explanation, by_word: bool = False) -> list[Piece]:
     """The text in whole characters or words, each with the sum of its scores."""
-    spans = (match.span() for match in (_WORD if by_word else _CHARACTER).finditer(why.text))
-    found = []
+    spans, found = _spans(why, _WORD if by_word else _CHARACTER), []
     for cut, run in groupby(spans, lambda span: set(why.visibility[slice(*span)]) == {"cut"}):
         group = list(run)
         if cut:  # however long it is, what was cut off is one piece
@@ -118,6 +117,15 @@ def document(why: Explanation, by_word: bool = False) -> str:
 @cache
 def styles() -> str:
     return (paths.ASSETS / "web" / "saliency.css").read_text(encoding="utf-8")
+
+
+def _spans(why: Explanation, pattern: regex.Pattern) -> list[tuple[int, int]]:
+    """Where the pieces lie. Only an end of a text is ever cut, and far into that none is sought."""
+    length, cut = len(why.text), why.visibility.count("cut")
+    before = next((i for i, state in enumerate(why.visibility) if state != "cut"), length)
+    start, end = max(before - LONG, 0), min(length - (cut - before) + LONG, length)
+    found = [match.span() for match in pattern.finditer(why.text, start, end)]
+    return [(a, b) for a, b in [(0, start), *found, (end, length)] if a < b]
 
 
 def _piece(why: Explanation, start: int, end: int) -> Piece:

@@ -6,12 +6,10 @@ import plotly.graph_objects as go
 
 from charcnn.analysis.metrics import LENGTH_EDGES, wilson
 from charcnn.figures import theme
-from charcnn.figures.confusion import MOST, short
+from charcnn.figures.confusion import MOST
+from charcnn.figures.theme import DOTTED, LEGEND, PERCENT
 
 Scores = dict[str, Any]
-PERCENT = {"tickformat": ".0%", "hoverformat": ".1%"}
-LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
-DOTTED = {"color": theme.GREY, "dash": "dot", "width": 2}
 
 
 def per_class(scores: Scores) -> go.Figure:
@@ -73,7 +71,7 @@ def named_rows(names: list[str], most: int = 22) -> dict[str, Any]:
     """An axis for rows 0, 1, 2 from the top. Names such as "1" or "2020-01" stay names."""
     return {
         "tickvals": list(range(len(names))),
-        "ticktext": [theme.plain(short(name, most)) for name in names],
+        "ticktext": [theme.short(name, most) for name in names],
         "range": [len(names) - 0.5, -0.5],
     }
 

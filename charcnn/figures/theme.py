@@ -7,28 +7,45 @@ import plotly.graph_objects as go
 # Blue against orange can be told apart with each common kind of colour blindness.
 POSITIVE, NEGATIVE, GREY = "#2f7de1", "#e8790c", "#8a909c"
 SERIES = [POSITIVE, NEGATIVE, "#12a383", "#c96aa8", "#56b4e9", "#c9a800", "#8866d8", GREY]
-# Both scales are see-through at zero, so that zero has the colour of the page.
-SEQUENTIAL = [(0, "rgba(47,125,225,0.04)"), (1, "rgba(47,125,225,1)")]
+# It is see-through at zero, so that zero has the colour of the page.
 DIVERGING = [
     (0, "rgba(232,121,12,1)"),
     (0.5, "rgba(232,121,12,0)"),
     (0.5, "rgba(47,125,225,0)"),
     (1, "rgba(47,125,225,1)"),
 ]
+CLEAR = "rgba(0,0,0,0)"
+MONOSPACE = "Source Code Pro, Menlo, Consolas, monospace"
+# Parts of layouts and traces.
+FIXED = {"fixedrange": True, "showgrid": False}
+PERCENT = {"tickformat": ".0%", "hoverformat": ".1%"}
+LEGEND = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
+DOTTED = {"color": GREY, "dash": "dot", "width": 2}
+# A see-through bar that takes clicks. Plotly would give its hover label no colour either.
+TARGET = {
+    "hoverinfo": "text",
+    "hoverlabel": {"bgcolor": "#2a3140", "font": {"color": "#fff"}},
+    "marker": {"color": CLEAR, "line": {"width": 0}},
+    "unselected": {"marker": {"opacity": 1}},
+}
 _AXIS = {
     "automargin": True,
     "zeroline": False,
     "gridcolor": "rgba(138,144,156,0.2)",
     "ticklabeloverflow": "allow",  # or the browser lays the page out again for every label
 }
-_SCALES = {"sequential": SEQUENTIAL, "diverging": DIVERGING}
-_TEMPLATE = {"layout": {"colorscale": _SCALES, "xaxis": _AXIS, "yaxis": _AXIS}}
+_TEMPLATE = {"layout": {"xaxis": _AXIS, "yaxis": _AXIS}}
 
 
 def plain(text: str) -> str:
     """Text that Plotly shows as typed, in a title, a tick, a legend or hover text."""
     escaped = html.escape(text, quote=False)
     return escaped.replace("$", "&#36;").replace("%{", "%&#123;")  # else LaTeX, or a template
+
+
+def short(name: str, most: int = 22) -> str:
+    """Like `plain`, for a name that must not be longer than this."""
+    return plain(name if len(name) <= most else name[: most - 1] + "…")
 
 
 def apply(figure: go.Figure, large: bool = False) -> go.Figure:

@@ -11,25 +11,21 @@ from PIL import Image
 
 from charcnn.analysis.first_layer import FirstLayer
 from charcnn.figures import theme
-from charcnn.figures.confusion import short
 
 BLACK_TO_WHITE = [(0, "#000"), (1, "#fff")]
 GAP_X, GAP_Y = 3, 2  # between tiles, in weights
-CLEAR = "rgba(0,0,0,0)"
-MONOSPACE = "Source Code Pro, Menlo, Consolas, monospace"
 
 
 def wall(
     layer: FirstLayer,
     order: Sequence[int] | np.ndarray | None = None,
-    chosen: int | None = None,
     notes: Sequence[str] | None = None,
     columns: int | None = None,
     height: int = 520,
 ) -> go.Figure:
     """The first paper's Figure 3. In each tile, characters run across and positions down.
 
-    `order` lists the kernels to draw, `chosen` gets a frame and `notes` are shown on hover.
+    `order` lists the kernels to draw, and `notes` are shown on hover.
     """
     order = np.arange(len(layer.weights)) if order is None else np.asarray(order)
     columns = columns or math.ceil(math.sqrt(len(order)) / 2)
@@ -37,77 +33,54 @@ def wall(
     row, column = np.divmod(np.arange(len(order)), columns)
     limit = layer.limit
     picture = go.Image(source=_png(layer.weights[order] / limit, columns), hoverinfo="skip")
-    tiles = _tiles(order, chosen, notes).update(
+    tiles = _tiles(
+        order,
+        notes,
         base=column * (wide + GAP_X) - (GAP_X + 1) / 2,
         x=np.full(len(order), wide + GAP_X),  # with the gaps, so that no click falls between
         y=row * (tall + GAP_Y) + (tall - 1) / 2,
         width=tall + GAP_Y,
     )
-    scale = go.Scatter(x=[None], y=[None], mode="markers", marker=key(limit), hoverinfo="skip")
-    figure = _frame(go.Figure([picture, tiles, scale]), height)
-    figure.update_xaxes(range=[-GAP_X, columns * (wide + GAP_X)])
-    return figure.update_yaxes(range=[(row[-1] + 1) * (tall + GAP_Y) - 1, -2], scaleanchor=False)
+    across, down = [-GAP_X, columns * (wide + GAP_X)], [(row[-1] + 1) * (tall + GAP_Y) - 1, -2]
+    return _figure([picture, tiles, _scale(limit)], across, down, height)
 
 
-def named_wall(
-    names: Sequence[str], values: np.ndarray, order: np.ndarray, chosen: int | None = None
-) -> go.Figure:
+def named_wall(names: Sequence[str], values: np.ndarray, order: np.ndarray) -> go.Figure:
     """For kernels that have no weights on single characters: each tile holds a name."""
     columns = min(math.ceil(math.sqrt(len(order)) / 2), 4)
     row, column = np.divmod(np.arange(len(order)), columns)
     shades = values[order].clip(min=0) / max(values.max(), 1e-9)
-    tiles = _tiles(order, chosen, names).update(
-        base=column,
-        x=np.full(len(order), 0.96),
-        y=row,
-        width=0.88,
-        marker_color=[f"rgba(47,125,225,{0.06 + 0.4 * shade:.2f})" for shade in shades],
-    )
-    text = [theme.plain(short(names[i], 11)) for i in order]
+    tiles = _tiles(order, names, base=column, x=np.full(len(order), 0.96), y=row, width=0.88)
+    tiles.marker.color = [f"rgba(47,125,225,{0.06 + 0.4 * shade:.2f})" for shade in shades]
+    text = [theme.short(names[i], 11) for i in order]
     words = go.Scatter(x=column + 0.48, y=row, text=text, mode="text", hoverinfo="skip")
-    words.update(textfont_family=MONOSPACE)
-    figure = _frame(go.Figure([tiles, words]), max(28 * (row[-1] + 1), 120))
-    figure.update_xaxes(range=[-0.02, columns])
-    return figure.update_yaxes(range=[row[-1] + 0.6, -0.6])
+    words.textfont.family = theme.MONOSPACE
+    height = max(28 * (row[-1] + 1), 120)
+    return _figure([tiles, words], [-0.02, columns], [row[-1] + 0.6, -0.6], height)
 
 
-def key(limit: float) -> dict:
-    """The grey scale that the wall and each kernel's heat map share."""
-    bar = {
-        "orientation": "h",
-        "thickness": 8,
-        "len": 0.6,
-        "y": 0,
-        "yanchor": "top",
-        "tickvals": [-limit, 0, limit],
-        "ticktext": [f"−{limit:.2g}", "0", f"+{limit:.2g}"],
-    }
-    return {
-        "colorscale": BLACK_TO_WHITE,
-        "cmin": -limit,
-        "cmax": limit,
-        "color": [0],
-        "colorbar": bar,
-    }
-
-
-def _tiles(order: np.ndarray, chosen: int | None, notes: Sequence[str] | None) -> go.Bar:
-    frames = {"color": theme.NEGATIVE, "width": [3 * int(i == chosen) for i in order]}
-    return go.Bar(
-        orientation="h",
-        customdata=order.tolist(),
-        hovertext=[f"Kernel {i}" + (f": {theme.plain(notes[i])}" if notes else "") for i in order],
-        hoverinfo="text",
-        hoverlabel={"bgcolor": "#2a3140", "font_color": "#fff"},
-        marker={"color": CLEAR, "line": frames},
-        unselected_marker_opacity=1,
+def _scale(limit: float) -> go.Scatter:
+    """A picture has no colour bar, so a trace without points brings one."""
+    bar = {"orientation": "h", "thickness": 8, "len": 0.6, "y": 0, "yanchor": "top"}
+    bar |= {"tickvals": [-limit, 0, limit], "ticktext": [f"−{limit:.2g}", "0", f"+{limit:.2g}"]}
+    marker = {"colorscale": BLACK_TO_WHITE, "cmin": -limit, "cmax": limit, "color": [0]}
+    return go.Scatter(
+        x=[None], y=[None], mode="markers", marker=marker | {"colorbar": bar}, hoverinfo="skip"
     )
 
 
-def _frame(figure: go.Figure, height: int) -> go.Figure:
-    figure.update_layout(height=height, showlegend=False, margin={"l": 0, "r": 0, "t": 24, "b": 0})
-    figure.update_xaxes(visible=False, fixedrange=True)
-    return figure.update_yaxes(visible=False, fixedrange=True)
+def _tiles(order: np.ndarray, notes: Sequence[str] | None, **places: object) -> go.Bar:
+    names = [f"Kernel {i}" + (f": {theme.plain(notes[i])}" if notes else "") for i in order]
+    return go.Bar(
+        theme.TARGET, orientation="h", customdata=order.tolist(), hovertext=names, **places
+    )
+
+
+def _figure(traces: list, across: list, down: list, height: int) -> go.Figure:
+    axis = {"visible": False, "fixedrange": True, "scaleanchor": False}
+    layout = {"height": height, "showlegend": False, "margin": {"l": 0, "r": 0, "t": 24, "b": 0}}
+    axes = {"xaxis": axis | {"range": across}, "yaxis": axis | {"range": down}}
+    return go.Figure(traces, layout | axes)
 
 
 def _png(weights: np.ndarray, columns: int) -> str:

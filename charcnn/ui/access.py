@@ -28,7 +28,7 @@ def models(visitor: Visitor) -> tuple[dict[str, cards.Card], list[str]]:
     found, problems = {}, []
     for name, folder in folders(visitor).items():
         try:
-            card = cards.read(folder)
+            card = _card(folder, str(publishing.stamp(folder)))
         except UserError as error:
             problems.append(str(error))
         else:
@@ -61,6 +61,12 @@ def rows(visitor: Visitor, model: Classifier, split: str = "test") -> Split:
         return held_out.rows_of(replace(model, folder=None), split)
     except UserError as error:  # its message may name the teacher's files
         raise UserError(missing) from error
+
+
+@lru_cache(maxsize=256)
+def _card(folder: Path, stamp: str) -> cards.Card:
+    """Every run of a page lists all the models, so a card is read again only if it changed."""
+    return cards.read(folder)
 
 
 @lru_cache(maxsize=16)

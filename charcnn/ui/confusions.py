@@ -1,6 +1,8 @@
 """A confusion matrix to click on: a cell lists its texts, and a text shows its saliency."""
 
 import io
+from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,11 @@ import streamlit as st
 
 from charcnn.analysis.marking import Cell, Marking
 from charcnn.data.export import write_table
-from charcnn.figures import confusion, saliency
+from charcnn.figures import confusion, saliency, theme
 from charcnn.figures.prediction import percent
 from charcnn.ui import lanes, rows, visitor
-from charcnn.ui.widgets import plain, show
+from charcnn.ui.clicks import clickable, frame
+from charcnn.ui.widgets import plain, saliency_view
 
 FOCUS = 10  # classes in the close-up of a large matrix
 
@@ -54,20 +57,17 @@ def matrix(counts: np.ndarray, labels: list[str], key: str, view: Any) -> tuple[
     if cell is None or max(cell) >= len(labels):
         cell = st.session_state[f"cell-{key}"] = worst[0] if worst else (0, 0)
 
-    def clicked() -> None:
-        for point in st.session_state[f"matrix-{key}"].selection.points[:1]:
-            st.session_state[f"cell-{key}"] = classes[point["y"]], classes[point["x"]]
-
-    def picked() -> None:
-        st.session_state[f"cell-{key}"] = st.session_state[f"menu-{key}"]
+    def choose(cell: Sequence[int]) -> None:
+        st.session_state[f"cell-{key}"] = tuple(cell)
 
     wide = len(classes) > 30
     left, right = (st.container(), st.container()) if wide else st.columns(2, gap="large")
     with left:
         large = visitor.current().large_type
-        figure = confusion.figure(counts, labels, unit == "Shares", classes, cell, large)
-        options = {"on_select": clicked, "selection_mode": "points"}
-        show(figure, "confusion-matrix", key=f"matrix-{key}", **options)
+        figure = confusion.figure(counts, labels, unit == "Shares", classes, large)
+        clickable(figure, "confusion-matrix", "matrix", choose)
+        colour = theme.POSITIVE if cell[0] == cell[1] else theme.NEGATIVE
+        frame("matrix", list(product(classes, classes)), cell, colour)
     # The menu does for keyboards and small screens what a click does.
     st.session_state[f"menu-{key}"] = cell
     right.selectbox(
@@ -75,7 +75,7 @@ def matrix(counts: np.ndarray, labels: list[str], key: str, view: Any) -> tuple[
         list(dict.fromkeys([*worst, *((i, i) for i in classes), cell])),
         format_func=lambda cell: _title(cell, labels),
         key=f"menu-{key}",
-        on_change=picked,
+        on_change=lambda: choose(st.session_state[f"menu-{key}"]),
     )
     return cell, right
 
@@ -116,7 +116,7 @@ def texts(work: Marking, cell: Cell, key: str) -> None:
     why = lanes.for_text(text).submit(model.explain, text, target=guessed, against=rival).result()
     heading = why.note or saliency.heading(why)
     st.markdown(f"**Row {table.Row[chosen]}.** {plain(heading)}")
-    st.html(f'<div class="cc cc-small">{saliency.text(why)}{saliency.legend(why)}</div>')
+    saliency_view(why, small=True)
 
 
 def download_errors(work: Marking) -> None:

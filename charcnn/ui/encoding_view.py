@@ -5,14 +5,12 @@ import streamlit as st
 from charcnn.analysis import encoding
 from charcnn.figures import encoding as figures
 from charcnn.text.encoders import FIRST, Encoder
-from charcnn.ui.study import styles
 from charcnn.ui.widgets import component, show
 
 
 def encoding_view(encoder: Encoder, text: str) -> None:
     """Draw it, once on a page."""
     found = encoding.columns(encoder, text)
-    styles()
     with st.container(key="encoding-view"):
         left, right = st.columns([2, 1], gap="medium")
         with left:

@@ -6,8 +6,9 @@ import streamlit as st
 from charcnn.analysis import first_layer, kernels
 from charcnn.classifier import Classifier
 from charcnn.figures import kernel as figures
+from charcnn.figures import weights
 from charcnn.ui.clicks import clickable
-from charcnn.ui.study import study, styles
+from charcnn.ui.study import study
 from charcnn.ui.widgets import show
 
 CLASSES_AT_ONCE = 4
@@ -17,7 +18,6 @@ FADED = 0.1  # of the median kernel's strength
 def looks_for(model: Classifier, kernel: int) -> None:
     """The logo, and the n-grams that excite the kernel most."""
     found = study(model)
-    styles()
     if found.layer:
         if found.layer.strength[kernel] < FADED * np.median(found.layer.strength):
             st.info("This kernel's weights have faded to almost nothing: what shows is noise.")
@@ -35,7 +35,6 @@ def along_text(model: Classifier, kernel: int, text: str) -> None:
     if not trace.names:
         st.caption("Type a text to see this kernel slide along it.")
         return
-    styles()
     key = f"position-{hash((model.name, kernel, text))}"
     position = st.session_state.get(key, int(trace.response.argmax()))
     position = min(position, len(trace.names) - 1)
@@ -70,7 +69,6 @@ def weights_and_classes(model: Classifier, kernel: int) -> None:
 def strongest_votes(model: Classifier) -> None:
     """For networks in which a word or an n-gram votes for classes directly."""
     found, labels = study(model), model.labels
-    styles()
     with st.spinner("Counting votes…"):
         strongest = found.votes
     if len(labels) > CLASSES_AT_ONCE:
@@ -78,7 +76,7 @@ def strongest_votes(model: Classifier) -> None:
         best = sorted(labels, key=lambda label: -sum(vote for _, vote in strongest[label]))
         labels = st.multiselect("Classes", labels, best[:CLASSES_AT_ONCE], max_selections=6)
     if labels:
-        show(figures.votes(strongest, labels), "votes", key="votes")
+        show(weights.votes(strongest, labels), "votes", key="votes")
     if model.encoder.kind == "words":
         st.caption("The words of its vocabulary that vote hardest for each class.")
     else:
@@ -103,4 +101,4 @@ def letters_remark(model: Classifier) -> None:
             f"{low:.2f} to {high:.2f}), so being a letter in itself brings **{verdict} weight**."
         )
     st.markdown(said)
-    show(figures.remark(remark), "letters", key="letters")
+    show(weights.remark(remark), "letters", key="letters")

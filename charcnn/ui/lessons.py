@@ -42,9 +42,9 @@ def one_filter() -> None:
         kernel_view.looks_for(model, kernel)
     with right:
         kernel_view.along_text(model, kernel, text)
-    if st.toggle("Switch this filter off", key="silenced"):
+    if right.toggle("Switch this filter off", key="silenced"):
         model = lessons.without_kernel(model, kernel)
-    st.metric("The network's answer", _answer(model, text))
+    right.metric("The network's answer", _answer(model, text))
 
 
 def spelling() -> None:

@@ -1,6 +1,6 @@
 """Choosing a model. The choice follows the visitor from page to page."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import streamlit as st
@@ -28,7 +28,7 @@ def current_model() -> Classifier:
     """The visitor's model or, if that is gone or damaged, the first that opens."""
     me = visitor.current()
     known = access.folders(me)
-    names = sorted(known, key=lambda name: name != access.FIRST_MODEL)
+    names = _by_preference(known)
     for name in dict.fromkeys([me.model, *names] if me.model else names):
         try:
             model = access.load(me, name)
@@ -54,9 +54,12 @@ def offer_model(why_not: str, fits: Callable[[Card], bool]) -> None:
     me = visitor.current()
     st.info(plain(why_not))
     found, _ = access.models(me)
-    names = sorted(found, key=lambda name: name != access.FIRST_MODEL)
-    if name := next((n for n in names if n != me.model and fits(found[n])), None):
+    if name := next((n for n in _by_preference(found) if n != me.model and fits(found[n])), None):
         st.button(f"Switch to {plain(name)}", on_click=choose_model, args=[name], type="primary")
+
+
+def _by_preference(names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: name != access.FIRST_MODEL)
 
 
 def _pick() -> None:

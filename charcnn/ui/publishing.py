@@ -16,24 +16,24 @@ def published() -> dict[str, Path]:
     return {
         name: folder
         for name, folder in library.own().items()
-        if name in stamps and stamps[name] == _stamp(folder)
+        if name in stamps and stamps[name] == stamp(folder)
     }
 
 
 def publish(name: str) -> None:
     folder = choose("model of your own called", name, library.own())
-    stamp = _stamp(folder)
+    files = stamp(folder)
     cards.read(folder)  # refuses a damaged one
     with _writing:
-        _write(_read() | {name: stamp})
+        _write(_read() | {name: files})
 
 
 def unpublish(name: str) -> None:
     with _writing:
-        _write({other: stamp for other, stamp in _read().items() if other != name})
+        _write({other: files for other, files in _read().items() if other != name})
 
 
-def _stamp(folder: Path) -> list[list[int]]:
+def stamp(folder: Path) -> list[list[int]]:
     """What tells these very files from others that may come to lie under the same name."""
     files = [folder / cards.CARD, folder / cards.WEIGHTS]
     try:
@@ -45,7 +45,7 @@ def _stamp(folder: Path) -> list[list[int]]:
 def _read() -> dict[str, list]:
     try:
         stamps = json.loads(_record().read_bytes())
-        return {name: stamp for name, stamp in stamps.items() if stamp}
+        return {name: files for name, files in stamps.items() if files}
     except (OSError, ValueError, AttributeError):
         return {}  # a missing or damaged record publishes nothing
 

@@ -12,8 +12,7 @@ from charcnn.errors import UserError
 from charcnn.figures.kernel import heat_map
 from charcnn.figures.wall import wall
 from charcnn.text.encoders import paper_encoder
-from charcnn.ui.clicks import clickable
-from charcnn.ui.study import styles
+from charcnn.ui.clicks import clickable, frame
 from charcnn.ui.widgets import show
 
 
@@ -28,9 +27,9 @@ def view(file: Path) -> None:
     layer, key = _layer(file, file.stat().st_mtime_ns), f"kernel of {file.stem}"
     order = np.argsort(-layer.strength)
     kernel = st.session_state.get(key, int(order[0]))
-    styles()
-    figure = wall(layer, order, kernel, height=640)
+    figure = wall(layer, order, height=640)
     clickable(figure, file.stem, "recorded", lambda to: st.session_state.update({key: to}))
+    frame("recorded", order.tolist(), kernel)
     st.header(f"Kernel {kernel}", anchor=False)
     show(heat_map(layer, kernel), f"kernel-{kernel}", key="weights")
     st.caption(

@@ -34,7 +34,7 @@ def run(pages: Sequence[Any]) -> None:
     page = st.navigation(list(pages), position="top")
     st.set_page_config(f"{page.title} · charcnn", LOGO, layout="wide")
     st.logo(LOGO)
-    st.html(f"<style>{saliency.styles()}{web_file('app.css')}</style>")
+    st.html(f"<style>{saliency.styles()}{web_file('app.css')}{web_file('inside.css')}</style>")
     try:
         if "arrived" not in st.session_state:
             st.session_state.arrived = True

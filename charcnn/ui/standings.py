@@ -36,7 +36,12 @@ def board(model: Classifier, peers: list[Card]) -> None:
     columns = _columns(model.name)
     shown = table.assign(accuracy=100 * table.accuracy, p=table.p.map(_chance, "ignore"))
     st.dataframe(
-        shown, hide_index=True, column_order=columns, column_config=columns, placeholder=""
+        shown,
+        height="content",
+        hide_index=True,
+        column_order=columns,
+        column_config=columns,
+        placeholder="",
     )
     st.caption(
         "Speed is measured now, on one core and the example texts; a recorded run has none, since "

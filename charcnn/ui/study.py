@@ -14,7 +14,6 @@ from charcnn.data import catalogue
 from charcnn.errors import UserError
 from charcnn.text.encoders import FIRST
 from charcnn.ui import access, examples, lanes, visitor
-from charcnn.ui.widgets import web_file
 
 CHARACTERS, PIECE = 80_000, 200  # how much text is searched, and how much of one row
 COMMON = 0.001  # a rarer symbol's weights are much as they were before training
@@ -63,10 +62,6 @@ def study(model: Classifier) -> Study:
 def sentences() -> list[str]:
     """Made-up sentences on many subjects, for when no data set is at hand."""
     return (paths.ASSETS / "sentences.txt").read_text(encoding="utf-8").splitlines()
-
-
-def styles() -> None:
-    st.html(f"<style>{web_file('inside.css')}</style>")
 
 
 # A study holds on to its model, so no other model can take that id while the entry lasts.

@@ -4,6 +4,7 @@ from dataclasses import astuple
 
 import streamlit as st
 
+from charcnn.classifier import Classifier
 from charcnn.ui import examples, picker, visitor
 from charcnn.ui.visitor import Question
 from charcnn.ui.widgets import component
@@ -36,6 +37,15 @@ def text_box(
     }
     component("textbox", data=data, on_paused_change=lambda: None, on_model_change=_switch)
     return text
+
+
+def model_and_text() -> tuple[Classifier, str]:
+    """The picker and the box in one row, for pages that need the room below."""
+    left, right = st.columns([1, 3])
+    with left:
+        model = picker.model_picker()
+    with right:
+        return model, text_box(show_examples=False)
 
 
 def _switch() -> None:

@@ -26,20 +26,19 @@ def plain(text: str) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
 
 
-def show(figure: go.Figure, name: str = "figure", **options: Any) -> Any:
+def show(figure: go.Figure, name: str = "figure", **options: Any) -> None:
     """Draw a Plotly figure in the app's theme, with downloads. Options go to `st.plotly_chart`."""
     theme.apply(figure, large=visitor.current().large_type)
-    config = {"modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d"]}
+    config = {"modeBarButtonsToRemove": ["autoScale2d"]}
     with st.container(gap=None):
-        event = st.plotly_chart(figure, config=config | options.pop("config", {}), **options)
+        st.plotly_chart(figure, config=config, **options)
         st.html(_DOWNLOADS.format(saliency.escape(name)))  # tools.js listens to these buttons
-    return event
 
 
-def saliency_view(why: Explanation, by_word: bool = False, legend: bool = True) -> None:
-    """The text, coloured character by character."""
-    key = saliency.legend(why, by_word) if legend else ""
-    st.html(f'<div class="cc">{saliency.text(why, by_word)}{key}</div>')
+def saliency_view(why: Explanation, *, small: bool = False) -> None:
+    """The text, coloured character by character, over its legend."""
+    look = "cc cc-small" if small else "cc"
+    st.html(f'<div class="{look}">{saliency.text(why)}{saliency.legend(why)}</div>')
 
 
 def component(name: str, **options: Any) -> Any:

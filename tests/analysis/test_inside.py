@@ -1,5 +1,6 @@
 """Kernels, layers and encodings, held to what the networks really compute."""
 
+import json
 from collections import Counter
 from types import SimpleNamespace
 
@@ -281,6 +282,17 @@ def test_every_page_shows_every_kind_of_model_or_offers_another(visit, page, arc
 @pytest.mark.parametrize("page", ["encoding", "kernels", "layers"])
 def test_every_page_takes_odd_texts(visit, page, text):
     assert visit(page, make("small"), text=text).get("plotly_chart")
+
+
+def test_a_recorded_first_layer_gets_its_wall(visit, tmp_path, monkeypatch):
+    weights = np.zeros((64, 7, 69), np.float16)
+    weights[41, 2, 5] = 1
+    monkeypatch.setenv("CHARCNN_HOME", str(tmp_path))
+    (tmp_path / "results").mkdir()
+    np.save(tmp_path / "results" / "made-up-large.npy", weights)
+    app = visit("kernels", make("gru")).selectbox[1].select("made-up-large").run()
+    assert app.header[0].value == "Kernel 41"
+    assert len(json.loads(app.get("plotly_chart")[0].proto.spec)["data"][1]["customdata"]) == 64
 
 
 def test_rows_found_for_the_teacher_are_not_shown_to_a_student(visit):

@@ -2,11 +2,14 @@ from playwright.sync_api import expect
 
 
 def test_a_class_tries_a_shortcut_and_then_asks_for_the_takeaway(page):
-    page.goto("/lessons?text=my own words")
-    expect(page.get_by_test_id("braille")).to_be_visible()
+    page.goto("/lessons?lessons=3 · Typos&text=my own words")  # as "Copy link" makes it
+    expect(page.get_by_test_id("prediction")).to_have_count(3)
     page.get_by_role("tab", name="Shortcuts").click()
-    verdict = page.get_by_test_id("prediction").first
+    verdict = page.get_by_test_id("prediction").locator("visible=true").first
+    expect(page.get_by_text("No tag")).to_be_visible()
     expect(verdict).to_have_text("Business")
+    page.get_by_role("button", name="Copy link").click()
+    page.wait_for_url("**?lessons=4*Shortcuts*&model=ag-news-small&text=my+own+words")
     page.get_by_text("(AP)", exact=True).last.click()
     expect(verdict).to_have_text("World")
 

@@ -1,4 +1,3 @@
-import numpy as np
 from playwright.sync_api import expect
 
 
@@ -32,7 +31,17 @@ def test_a_click_on_the_wall_opens_that_kernel(page):
     for tile in (10, 35):
         kernel = plot.evaluate(f"plot => plot.data[1].customdata[{tile}]")
         click_bar(page, "wall", 0, tile)
-        expect(page.get_by_role("heading", name=f"Kernel {kernel}", exact=True)).to_be_visible()
+        heading = page.get_by_role("heading", name=f"Kernel {kernel}", exact=True)
+        expect(heading).to_be_visible()
+    expect(plot.locator(".bars .point path").nth(35)).to_have_css("stroke-width", "3px")
+    expect(plot.locator(".bars .point path").nth(10)).to_have_css("stroke-width", "0px")
+
+    # Plotly still holds that tile selected, and takes another click on it for unselecting.
+    page.get_by_test_id("stNumberInputStepDown" if kernel else "stNumberInputStepUp").click()
+    expect(heading).to_have_count(0)
+    click_bar(page, "wall", 0, 35)
+    expect(heading).to_be_visible()
+
     click_bar(page, "response", 0, 12)
     expect(page.get_by_test_id("sum").locator("b")).to_have_text([*"p␣final", "bias", "response"])
     page.get_by_label("Find kernels that respond to").fill("oil")
@@ -44,16 +53,3 @@ def test_a_click_on_a_unit_lights_what_it_sees(page):
     expect(page.get_by_text("How far a unit can see")).to_be_visible()
     click_bar(page, "flow", 1, 6)  # the last frame of the first convolution
     expect(page.get_by_test_id("seen")).to_have_text(" oil rose")
-
-
-def test_a_recorded_first_layer_gets_its_wall(page, app):
-    weights = np.zeros((64, 7, 69), np.float16)
-    weights[41, 2, 5] = 1
-    (app.home / "results").mkdir(parents=True)
-    np.save(file := app.home / "results" / "made-up-large.npy", weights)
-    page.goto("/kernels")
-    page.get_by_role("combobox", name="Or a recorded run").click()
-    page.get_by_role("option", name="made-up-large").click()
-    expect(page.get_by_role("heading", name="Kernel 41")).to_be_visible()
-    expect(page.locator(".st-key-recorded .bars .point")).to_have_count(64)
-    file.unlink()

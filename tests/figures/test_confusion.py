@@ -11,6 +11,7 @@ def test_a_close_up_keeps_the_worst_confusions_and_shares_of_whole_classes():
     assert (classes := confusion.most_confused(matrix, 4)) == [3, 7, 40, 59]
     figure = confusion.figure(matrix, list(map(str, range(60))), True, classes)
     assert list(figure.data[2].text[4:8]) == ["0", "50%", "40%", "0"]
+    assert tuple(figure.data[1].customdata[6]) == (7, 40)
     assert confusion.most_confused(matrix, 80) == list(range(60))
 
 

@@ -61,6 +61,14 @@ def test_emoji_and_accents_stay_whole_even_where_the_text_was_cut():
     assert [piece.text for piece in saliency.pieces(why)] == whole
 
 
+@pytest.mark.parametrize(("before", "after"), [(1000, 0), (0, 1000), (1000, 999)])
+def test_a_long_cut_at_either_end_is_one_piece(before, after):
+    text = "x" * before + "ab" + "y" * after
+    why = explanation(text, visibility=["cut"] * before + ["seen"] * 2 + ["cut"] * after)
+    wanted = [part for part in ("x" * before, "a", "b", "y" * after) if part]
+    assert [piece.text for piece in saliency.pieces(why)] == wanted
+
+
 def test_words_sum_their_characters():
     pieces = saliency.pieces(explanation("don't go, 中文"), by_word=True)
     assert [piece.text for piece in pieces] == ["don't", " ", "go", ",", " ", "中", "文"]

@@ -11,7 +11,7 @@ from charcnn import paths, results
 from charcnn.data import catalogue
 from charcnn.errors import UserError
 from charcnn.text import thesaurus
-from charcnn.ui import datasets
+from charcnn.ui import rewording
 from charcnn.ui.visitor import Visitor
 from tests import noisy
 
@@ -78,6 +78,11 @@ def test_one_button_gets_the_rows_and_other_rows_are_counted_again(trained, data
     for cell in [(0, 0), (1, 2), (2, 2)]:
         page.session_state["cell-words-test"] = cell
         assert len(page.run().dataframe[0].value) == counts[3 * cell[0] + cell[1]]
+
+
+def test_without_rows_a_model_that_needs_no_download_is_offered(data):
+    page = visit("evaluation").button[1].click().run()
+    assert page.session_state.visitor.model == "cldr" and len(page.dataframe[0].value)
 
 
 def test_a_failed_download_says_why_and_keeps_the_page(data, monkeypatch):
@@ -158,7 +163,7 @@ def test_the_data_page_audits_a_set_and_shows_its_rows(data):
 
 
 def test_variants_mark_the_new_words_and_keep_markup_as_text(data, monkeypatch):
-    html = datasets.marked("<b> a big dog", "<b> a large dog")
+    html = rewording.marked("<b> a big dog", "<b> a large dog")
     assert html.startswith("&lt;b&gt; a <mark") and html.endswith('"big">large</mark> dog')
     monkeypatch.setattr(thesaurus, "INSTALLED", [data])
     assert visit("data", "Thesaurus").button[0].label == "Download the thesaurus"
