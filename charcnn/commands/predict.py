@@ -69,7 +69,7 @@ def _predict_file(model: "Classifier", args: argparse.Namespace) -> None:
     from charcnn.data.export import write_table
     from charcnn.data.tables import read_chunks
 
-    chunks = read_chunks(args.file, args.sheet)
+    chunks = read_chunks(args.file, args.sheet, args.text or ())
     with tqdm(unit=" rows", delay=1) as bar:
         labeller = Labeller(model, args.text, bar.update)
         if args.json:

@@ -5,7 +5,7 @@ Familiar names decide. Failing those, a header is a row that is unlike the rows 
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from charcnn.data.cells import Row, filled, reach
@@ -19,16 +19,25 @@ _REMARK = re.compile(r"sep=.?|# \w[\w ]*: .*")  # what programs put above an exp
 _SENTENCE = re.compile(r"\S+ \S+ .*[.!]$")
 
 
-def split_header(name: str, rows: Iterator[Row]) -> tuple[list[str], Iterator[Row]]:
-    """The column names, which are blank if the file has none, and the rows below them."""
+def split_header(
+    name: str, rows: Iterator[Row], named: Sequence[str] = ()
+) -> tuple[list[str], Iterator[Row]]:
+    """The column names, which are blank if the file has none, and the rows below them.
+
+    `named` are columns that the user has asked for, so a row that has them all is the header.
+    """
     head = list(islice(rows, 1000))
     while head and filled(head[0][1]) == 1 and _REMARK.fullmatch(head[0][1][0]):
         del head[0]
     grid = [cells for _, cells in head]
     if not any(map(reach, grid)):
         return [], iter([])
-    top = _below_details(name, head, _top(grid))
-    if _is_data(name, head[top], grid[top + 1 :]):
+    likely = _top(grid)
+    wanted = {label_key(column) for column in named if not column.isdigit()}
+    tops = [likely, *range(len(grid[:WITHIN]))] if wanted else []
+    tops = [i for i in tops if wanted <= set(map(label_key, grid[i]))]
+    top = tops[0] if tops else _below_details(name, head, likely)
+    if not tops and _is_data(name, head[top], grid[top + 1 :]):
         # With no header to mark the top of the table, a short row above may be data too.
         return [""] * len(grid[top]), _without_blank_ends(chain(head, rows))
     return grid[top], _without_blank_ends(chain(head[top + 1 :], rows), head[top][0] + 1)

@@ -104,7 +104,7 @@ def _test_part(test: Data, columns: Columns, named: bool, sheet: str | None) -> 
         where, table, paths = "The test DataFrame", as_text(test), []
     elif (path := Path(test).expanduser()).is_file():
         where, paths = path.name, [path]
-        table = read_table(path, sheet if sheet in sheet_names(path) else None)
+        table = read_table(path, sheet if sheet in sheet_names(path) else None, columns.text)
     else:
         return read_source(test, only_test=True).parts["test"]
     shared = set(map(label_key, [*columns.text, columns.label])) <= set(map(label_key, table))
@@ -122,7 +122,8 @@ def _file_part(
     label: str | None,
     sheet: str | None,
 ) -> Part:
-    table = read_table(paths[0], sheet)
+    named = [text] if isinstance(text, str) else list(map(str, text or ()))
+    table = read_table(paths[0], sheet, [*named, str(label)] if named and label else named)
     if len(paths) > 1:  # shards of one table
         table = pd.concat([table, *map(read_table, paths[1:])], ignore_index=True)
         table.index += 1

@@ -9,7 +9,7 @@ import lzma
 import zipfile
 import zlib
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -40,12 +40,19 @@ _DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeErr
 csv.field_size_limit(2**31 - 1)
 
 
-def read_table(path: str | Path, sheet: str | None = None) -> pd.DataFrame:
-    """A file's table, indexed by the row numbers that its owner sees in a spreadsheet."""
-    return pd.concat(read_chunks(path, sheet))
+def read_table(
+    path: str | Path, sheet: str | None = None, named: Sequence[str] = ()
+) -> pd.DataFrame:
+    """A file's table, indexed by the row numbers that its owner sees in a spreadsheet.
+
+    Columns that the user has `named` show which row is the header.
+    """
+    return pd.concat(read_chunks(path, sheet, named))
 
 
-def read_chunks(path: str | Path, sheet: str | None = None) -> Iterator[pd.DataFrame]:
+def read_chunks(
+    path: str | Path, sheet: str | None = None, named: Sequence[str] = ()
+) -> Iterator[pd.DataFrame]:
     """The same table, some thousands of rows at a time."""
     path = Path(path).expanduser()
     with _explained(path):
@@ -57,7 +64,7 @@ def read_chunks(path: str | Path, sheet: str | None = None) -> Iterator[pd.DataF
             yield from frames(path.name, *_parquet(path))
         else:
             rows = _excel(path, sheet) if kind in EXCEL else _delimited(path, kind)
-            yield from frames(path.name, *split_header(path.name, rows))
+            yield from frames(path.name, *split_header(path.name, rows, named))
 
 
 def sheet_names(path: str | Path) -> list[str]:

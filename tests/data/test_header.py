@@ -66,6 +66,9 @@ def test_a_row_that_could_be_either_gets_a_message_whose_fix_works(save, top, me
     with pytest.raises(UserError, match=message):
         read_table(save(top + BODY))
     assert len(load_split(save("text;Stimmung\n" + top + BODY))) == len(THINGS) + top.count("\n")
+    header = top.splitlines()[-1].split(";")
+    rows = load_split(save(top + BODY), text=header[:1], label=header[1])
+    assert (list(rows.rows), len(rows)) == (header, len(THINGS))
 
 
 @pytest.mark.parametrize("top", ["", "Kommentar \n", "Äußerung\n", "# Exported: today\ntext\n"])
