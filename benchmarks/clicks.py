@@ -24,7 +24,7 @@ STOPWATCH = """() => {
   window.taken = new Promise(done => addEventListener("pointerup", click => {
     let last = performance.now();
     const watcher = new MutationObserver(changes => {
-      if (changes.some(({target}) => !target.parentElement?.closest("canvas")))
+      if (changes.some(({target}) => !target.parentElement?.closest(".dvn-underlay")))
         requestAnimationFrame(() => setTimeout(() => (last = performance.now())));
     });
     const everything = {subtree: true, childList: true, characterData: true};
