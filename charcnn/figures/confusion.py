@@ -60,7 +60,7 @@ def figure(
         numbers = [_share(s) for s in of_class.flat] if shares else [f"{c:,}" for c in counts.flat]
         written = np.where(counts.ravel() > 0, numbers, "·" if n > 5 else "0")
         font = {"size": round(min(6 + 66 / n, 20) * (1.3 if large else 1)), "weight": 600}
-        traces += [go.Scatter(x=x, y=y, text=written, mode="text", textfont=font, hoverinfo="skip")]
+        traces.append(go.Scatter(theme.WRITING, x=x, y=y, text=written, textfont=font))
     return go.Figure(traces, _layout(names, large))
 
 

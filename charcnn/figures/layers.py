@@ -34,12 +34,11 @@ def flow(
             x = left + (i + 0.5) * (right - left) / len(labels)
             notes.append(_note(theme.short(name, 20), x=x, y=top, yanchor="top"))
     letters = go.Scatter(
+        theme.WRITING,
         x=np.arange(left, right) + 0.5,
         y=np.full(right - left, 12),
         text=[theme.plain(character) for character in text[left:right]],
-        mode="text",
         textfont={"family": theme.MONOSPACE, "size": min(20, 1500 // (right - left))},
-        hoverinfo="skip",
     )
     axis = {"visible": False, "fixedrange": True}
     layout = {

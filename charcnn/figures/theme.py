@@ -28,6 +28,8 @@ TARGET = {
     "marker": {"color": CLEAR, "line": {"width": 0}},
     "unselected": {"marker": {"opacity": 1}},
 }
+# Text over such bars. Unless it has a colour for being selected, a click on a bar would fade it.
+WRITING = {"mode": "text", "hoverinfo": "skip", "selected": {"textfont": {"color": GREY}}}
 _AXIS = {
     "automargin": True,
     "zeroline": False,

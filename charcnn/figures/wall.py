@@ -53,7 +53,7 @@ def named_wall(names: Sequence[str], values: np.ndarray, order: np.ndarray) -> g
     tiles = _tiles(order, names, base=column, x=np.full(len(order), 0.96), y=row, width=0.88)
     tiles.marker.color = [f"rgba(47,125,225,{0.06 + 0.4 * shade:.2f})" for shade in shades]
     text = [theme.short(names[i], 11) for i in order]
-    words = go.Scatter(x=column + 0.48, y=row, text=text, mode="text", hoverinfo="skip")
+    words = go.Scatter(theme.WRITING, x=column + 0.48, y=row, text=text)
     words.textfont.family = theme.MONOSPACE
     height = max(28 * (row[-1] + 1), 120)
     return _figure([tiles, words], [-0.02, columns], [row[-1] + 0.6, -0.6], height)

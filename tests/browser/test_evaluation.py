@@ -37,9 +37,12 @@ def test_a_cell_lists_its_texts_and_a_text_shows_its_saliency(page, model):
     plot = page.locator(".nsewdrag")
     box = plot.bounding_box()
     spot = {"x": box["width"] * (at + 0.8) / 3, "y": box["height"] * (at + 0.2) / 3}
+    number = page.locator(".textpoint text").first
+    ink = number.evaluate("text => getComputedStyle(text).fillOpacity")
     plot.click(position=spot, force=True, delay=100)
     expect(page.get_by_text(f"Cell: {counts[at][at]} of {sum(counts[at])} texts")).to_be_visible()
     expect(page.locator("[role=grid]")).to_have_attribute("aria-rowcount", str(counts[at][at] + 1))
+    expect(number).to_have_css("fill-opacity", ink)  # Plotly fades what was not clicked
     expect(page.get_by_text(f"Why {noisy.MARKUP}?")).to_be_visible()
 
     own = [
