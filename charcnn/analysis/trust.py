@@ -10,7 +10,7 @@ from charcnn.classifier import Classifier
 from charcnn.errors import UserError
 from charcnn.models import presets
 
-LONGEST = 600  # occlusion's cost grows with the square of the length
+LONGEST = 600  # the checks read the text over a hundred times
 POINTS, DRAWS = 12, 8  # of the blanking curve, and of random orders to average
 
 

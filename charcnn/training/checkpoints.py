@@ -52,7 +52,7 @@ def _outline(value: Any, tensors: dict[str, Tensor]) -> Any:
     """`value` as JSON, with its tensors moved to `tensors`. Pairs keep keys that are numbers."""
     if isinstance(value, Tensor):
         key = str(len(tensors))
-        tensors[key] = value.detach().cpu().contiguous()
+        tensors[key] = value.detach().cpu().to_dense().contiguous()
         return {"tensor": key}
     if isinstance(value, dict):
         return {"pairs": [[key, _outline(item, tensors)] for key, item in value.items()]}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from charcnn import cards, library, paths
 from charcnn.errors import choose
+from charcnn.files import write_whole
 
 _writing = threading.Lock()
 
@@ -51,10 +52,8 @@ def _read() -> dict[str, list]:
 
 
 def _write(stamps: dict[str, list]) -> None:
-    draft = _record().with_suffix(".draft")
-    draft.parent.mkdir(parents=True, exist_ok=True)
-    draft.write_text(json.dumps(stamps), encoding="utf-8")
-    draft.replace(_record())
+    paths.home().mkdir(parents=True, exist_ok=True)
+    write_whole(_record(), json.dumps(stamps).encode())
 
 
 def _record() -> Path:
