@@ -22,6 +22,7 @@ from charcnn.models.join import JoinFrames
 from charcnn.models.network import Network
 from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.patches import Patches
+from charcnn.models.sparse_conv import after_relu
 from charcnn.models.weights import kept
 from charcnn.text.encoders import FIRST, PAD, Encoder
 
@@ -128,7 +129,7 @@ class ConvNet(Network):
 
     def _slide(self, layer: int, x: Tensor) -> Tensor:
         conv = self.convs[layer]
-        return max_pool(conv.after_relu(x) if layer else conv(x, bias=False), STACK[layer][1])
+        return max_pool(after_relu(conv, x) if layer else conv(x, bias=False), STACK[layer][1])
 
     def _activate(self, layer: int, x: Tensor) -> Tensor:
         # The bias and the ReLU keep the order of values, so they can follow the pooling.

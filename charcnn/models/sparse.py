@@ -4,6 +4,7 @@ One-hot frames are nearly all zeros, and after a ReLU most values are too. NumPy
 the others, because it does that several times as fast as PyTorch.
 """
 
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -19,8 +20,10 @@ from charcnn.models.weights import kept
 SERVING, LEARNING = 5, 9
 READING = 30  # a dense product also spends this many rows' time on reading its weights
 
+warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
 
-def pays(x: Tensor, slower: int = SERVING) -> bool:
+
+def pays(x: Tensor, slower: int) -> bool:
     """Whether `x` has so many zeros that skipping them is quicker."""
     if not (x.is_cpu and x.numel()):
         return False
@@ -39,9 +42,8 @@ class Sparse:
 
     @classmethod
     def of(cls, x: Tensor) -> Self:
-        """The zeros of `x` get no gradient, but a ReLU that made them would pass none on."""
         at, width = np.flatnonzero(_used(x)), x.shape[-1]
-        lines, values = at // width, x.flatten().gather(0, torch.from_numpy(at))
+        lines, values = at // width, x.detach().flatten().gather(0, torch.from_numpy(at))
         return cls(at - lines * width, lines, values, x.numel() // width)
 
     def transposed(self, width: int) -> "Sparse":
@@ -51,23 +53,51 @@ class Sparse:
 
     @cached_property
     def _starts(self) -> Tensor:
-        return torch.from_numpy(self.lines.searchsorted(np.arange(self.height)))
+        return torch.from_numpy(self.lines.searchsorted(np.arange(self.height + 1)))
 
     def __matmul__(self, table: Tensor) -> Tensor:
-        rows, starts = torch.from_numpy(self.columns), self._starts
+        rows, starts = torch.from_numpy(self.columns), self._starts[:-1]
         return F.embedding_bag(rows, table, starts, mode="sum", per_sample_weights=self.values)
+
+    def sample(self, a: Tensor, b: Tensor) -> Tensor:
+        """`a @ b` at this matrix's places, and zeros elsewhere."""
+        columns, shape = torch.from_numpy(self.columns), (self.height, b.shape[1])
+        values = a.new_zeros(len(columns))
+        places = torch.sparse_csr_tensor(
+            self._starts, columns, values, shape, check_invariants=False
+        )
+        found = torch.sparse.sampled_addmm(places, a, b).values()
+        return a.new_zeros(shape).index_put_((torch.from_numpy(self.lines), columns), found)
+
+
+def product(x: Tensor, table: Tensor) -> Tensor:
+    """`x @ table` as a matrix, for a ReLU's output and a frozen table."""
+    return _Product.apply(x, table) if x.requires_grad else Sparse.of(x) @ table
+
+
+class _Product(torch.autograd.Function):
+    """The zeros of `x` get no gradient, since the ReLU that made them would pass none on."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, table: Tensor) -> Tensor:
+        ctx.x, ctx.shape, ctx.table = Sparse.of(x), x.shape, table
+        return ctx.x @ table
+
+    @staticmethod
+    def backward(ctx: Any, slopes: Tensor) -> tuple[Tensor, None]:
+        return ctx.x.sample(slopes, ctx.table.T).view(ctx.shape), None
 
 
 def times(x: Tensor, table: Tensor) -> Tensor:
     """`x @ table`, for a ReLU's output of shape (batch, inputs)."""
-    return Sparse.of(x) @ table if _serves(x, table) else x @ table
+    return product(x, table) if serves(x, table) else x @ table
 
 
 def linear(x: Tensor, layer: nn.Linear) -> Tensor:
     """`layer(x)`, likewise."""
-    if not _serves(x, layer.weight):
+    if not serves(x, layer.weight):
         return layer(x)
-    return Sparse.of(x) @ kept(layer.weight, "table", layer.weight.T.contiguous) + layer.bias
+    return product(x, kept(layer.weight, "table", layer.weight.T.contiguous)) + layer.bias
 
 
 class AddRows(torch.autograd.Function):
@@ -88,8 +118,9 @@ class AddRows(torch.autograd.Function):
         return ones.transposed(ctx.size) @ slopes.contiguous(), None
 
 
-def _serves(x: Tensor, weight: Tensor) -> bool:
-    return not weight.requires_grad and x.dtype == weight.dtype and pays(x)
+def serves(x: Tensor, weight: Tensor) -> bool:
+    """Whether `product` suits this input and this weight."""
+    return not weight.requires_grad and x.dtype == weight.dtype and pays(x, SERVING)
 
 
 def _used(x: Tensor) -> np.ndarray:

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from charcnn.analysis import saliency
-from charcnn.models import presets, sparse
+from charcnn.models import presets, sparse, sparse_conv
 from charcnn.models.conv import Conv
 from charcnn.models.gru import GRU
 from charcnn.models.network import Network, unpadded
@@ -94,16 +94,26 @@ def test_occlusion_is_what_blanking_each_whole_text_gives(monkeypatch, arch, opt
 @pytest.mark.parametrize("share", [0, 0.1])
 def test_a_sparse_convolution_is_the_dense_one(monkeypatch, share, learning):
     monkeypatch.setattr(sparse, "pays", lambda *_: True)
-    monkeypatch.setattr("charcnn.models.conv.CACHED", 2500)  # two texts at a time
+    monkeypatch.setattr(sparse_conv, "CACHED", 2500)  # two texts at a time
     torch.manual_seed(0)
     conv = Conv(12, 9, 7).requires_grad_(learning)
     before = (torch.rand(5, 19, 12) - 1 + share).requires_grad_()
-    ours, dense = conv.after_relu(before.relu()), conv(before.relu(), bias=False)
+    ours, dense = sparse_conv.after_relu(conv, before.relu()), conv(before.relu(), bias=False)
     close(ours, dense)
     slopes = torch.randn_like(dense)
     wanted = [before, conv.weight] if learning else [before]
     for a, b in zip(*(torch.autograd.grad(y, wanted, slopes) for y in (ours, dense)), strict=True):
         close(a, b)
+
+
+def test_a_frozen_network_has_the_plain_ones_gradients():
+    network, encoder = random_network(*NETWORKS[0])
+    ids = torch.from_numpy(encoder.encode([random_text(40)]))
+    x, padded = network.embed(ids).requires_grad_(), plain_input(network, ids).requires_grad_()
+    network.head(network.stem(x), ids > 0)[0, 0].backward()
+    plain_copy(network)(padded)[0, 0].backward()
+    assert x.grad.abs().max() > 0.01
+    close(x.grad * x, (padded.grad * padded).mT[:, :40])
 
 
 def test_weights_changed_after_freezing_are_noticed():
