@@ -19,6 +19,7 @@ from charcnn.models.weights import kept
 # A multiplication costs about this many times as much here as in a dense product.
 SERVING, LEARNING = 5, 9
 READING = 30  # a dense product also spends this many rows' time on reading its weights
+_INTEGERS = {2: torch.int16, 4: torch.int32, 8: torch.int64}  # by size in bytes
 
 warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta", UserWarning)
 
@@ -28,10 +29,10 @@ def pays(x: Tensor, slower: int) -> bool:
     if not (x.is_cpu and x.numel()):
         return False
     cost = slower * torch.get_num_threads() ** 0.5  # dense products gain more from threads
-    return bool(cost * np.count_nonzero(_used(x)) < x.numel() + READING * x.shape[-1])
+    return bool(cost * np.count_nonzero(_bits(x)) < x.numel() + READING * x.shape[-1])
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sparse:
     """What is not zero in a matrix, line by line."""
 
@@ -42,9 +43,10 @@ class Sparse:
 
     @classmethod
     def of(cls, x: Tensor) -> Self:
-        at, width = np.flatnonzero(_used(x)), x.shape[-1]
-        lines, values = at // width, x.detach().flatten().gather(0, torch.from_numpy(at))
-        return cls(at - lines * width, lines, values, x.numel() // width)
+        bits, width = _bits(x), x.shape[-1]
+        (at,) = (bits != 0).nonzero()
+        lines, values = at // width, torch.from_numpy(bits[at]).view(x.dtype)
+        return cls(at - lines * width, lines, values, len(bits) // width)
 
     def transposed(self, width: int) -> "Sparse":
         order = self.columns.astype(np.min_scalar_type(width)).argsort(kind="stable")
@@ -123,6 +125,6 @@ def serves(x: Tensor, weight: Tensor) -> bool:
     return not weight.requires_grad and x.dtype == weight.dtype and pays(x, SERVING)
 
 
-def _used(x: Tensor) -> np.ndarray:
-    # NumPy has no bfloat16, but a zero's bits are those of the integer 0.
-    return x.detach().view(torch.int16 if x.itemsize == 2 else x.dtype).numpy() != 0
+def _bits(x: Tensor) -> np.ndarray:
+    """The values' bits as integers: NumPy has no bfloat16, and a zero's bits are those of 0."""
+    return x.view(_INTEGERS[x.itemsize]).numpy().ravel()
