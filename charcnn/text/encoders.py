@@ -1,6 +1,7 @@
 """Text to ids. Training and serving share these encoders; only views ask for the spans."""
 
 import string
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -138,7 +139,10 @@ def code_points(text: str) -> np.ndarray:
 def count_characters(texts: Sequence[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for start in range(0, len(texts), 10_000):
-        found = np.bincount(code_points("".join(texts[start : start + 10_000])))
+        joined, found = "".join(texts[start : start + 10_000]), np.zeros(sys.maxunicode + 1, int)
+        for at in range(0, len(joined), 1_000_000):  # counting takes 12 bytes a character
+            some = np.bincount(code_points(joined[at : at + 1_000_000]))
+            found[: len(some)] += some
         counts.update({chr(point): int(found[point]) for point in np.flatnonzero(found)})
     return counts
 
