@@ -41,6 +41,11 @@ def ids_of(texts: list[str]) -> Tensor:
     return torch.from_numpy(MODEL.encoder.encode(texts))
 
 
+def question_about(label: str | None) -> Question:
+    target = MODEL.labels.index(str(label))
+    return Question(target, [i for i in range(len(MODEL.labels)) if i != target])
+
+
 def report(
     job: str,
     plain: Callable[[], object],
@@ -73,8 +78,7 @@ def explaining(texts: list[str]) -> str:
     whys = [MODEL.explain(text) for text in texts]
 
     def plain(text: str, label: str | None) -> tuple[Tensor, Tensor, Callable[[Tensor], Tensor]]:
-        target = MODEL.labels.index(str(label))
-        question = Question(target, [i for i in range(len(MODEL.labels)) if i != target])
+        question = question_about(label)
         x, answer = plain_input(FROZEN, ids_of([text])), lambda x: question.answer(PLAIN(x))
         return IntegratedGradients(answer).attribute(x), x, answer
 
@@ -96,11 +100,8 @@ def explaining(texts: list[str]) -> str:
 
 def occluding(text: str) -> None:
     why, x = MODEL.explain(text, "occlusion"), plain_input(FROZEN, ids_of([text]))
-    target, scale = (
-        MODEL.labels.index(str(why.label)),
-        calibration.temperature(MODEL.card["calibration"], [len(text)]).item(),
-    )
-    question = Question(target, [i for i in range(len(MODEL.labels)) if i != target])
+    scale = calibration.temperature(MODEL.card["calibration"], [len(text)]).item()
+    question = question_about(why.label)
     captum = Occlusion(
         lambda x: question.answer(PLAIN(F.pad(x, (0, FROZEN.frames[0] - len(text)))) / scale)
     )

@@ -61,6 +61,7 @@ def _integrated_gradients(
     batch = max(4 * BATCH_IDS // x.shape[1], 1)
     slope, error, steps = integrate(_head(network, question, x), stemmed.detach(), batch)
     # The stem's own gradient is the same all along the path, so one pass back through it will do.
+    # Given `slope` as grad_outputs, torch would first spend a quarter of a second importing sympy.
     (gradient,) = torch.autograd.grad((stemmed * slope).sum(), x)
     return Attribution(_per_id(gradient * x), error, steps)
 

@@ -50,6 +50,11 @@ def familiarity(row: list[str]) -> int:
     return sum(found.certainty - 1 for found in map(role, row) if found)
 
 
+def as_names(given: Sequence[str] | None) -> list[str]:
+    """Columns as a caller may give them: none, one or several, by name or by number."""
+    return [given] if isinstance(given, str) else [str(name) for name in given or ()]
+
+
 def find_columns(
     table: pd.DataFrame, text: Sequence[str] | None = None, label: str | None = None
 ) -> Columns:
@@ -136,7 +141,7 @@ def _label_column(table: pd.DataFrame, text: list[str]) -> str:
 def _named(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """The table's own spelling of each name. A number counts the columns from 1."""
     known = {str(i): c for i, c in enumerate(table, 1)} | {label_key(c): c for c in table}
-    names = [names] if isinstance(names, str) else [str(name) for name in names]
+    names = as_names(names)
     for name in names:
         if name not in table and label_key(name) not in known:
             raise UserError(f"There is no column {name!r}: choose among {listed(table, 20)}.")

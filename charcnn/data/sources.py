@@ -11,7 +11,7 @@ import pandas as pd
 
 from charcnn.data import catalogue, generated, pooled
 from charcnn.data.cells import as_text
-from charcnn.data.columns import Columns, find_columns, is_release, texts_of
+from charcnn.data.columns import Columns, as_names, find_columns, is_release, texts_of
 from charcnn.data.dataset import Split
 from charcnn.data.entries import Entry
 from charcnn.data.labels import label_key
@@ -122,7 +122,7 @@ def _file_part(
     label: str | None,
     sheet: str | None,
 ) -> Part:
-    named = [text] if isinstance(text, str) else list(map(str, text or ()))
+    named = as_names(text)
     table = read_table(paths[0], sheet, [*named, str(label)] if named and label else named)
     if len(paths) > 1:  # shards of one table
         table = pd.concat([table, *map(read_table, paths[1:])], ignore_index=True)
