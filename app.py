@@ -3,7 +3,8 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from charcnn.ui import gate, live, shell, students, visitor
+from charcnn.ui import shell
+from charcnn.ui.server import gate, live, students, visitor
 from charcnn.ui.trainer import mount
 
 

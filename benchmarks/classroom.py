@@ -23,7 +23,7 @@ from benchmarks.keystroke import SENTENCES
 from benchmarks.serving import serve
 from benchmarks.visitors import Tab, open_tab
 from charcnn import paths
-from charcnn.ui import classroom
+from charcnn.ui.server import classroom
 
 KEY_GAP = (0.1, 0.3)  # seconds between keys: 60 words a minute
 BURST = (5, 20)  # keys before a typist stops to look

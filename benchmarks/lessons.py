@@ -12,7 +12,7 @@ from collections import Counter
 from typing import Any
 
 import charcnn
-from charcnn.analysis import decay, lessons
+from charcnn.analysis import demos, robustness
 from charcnn.data.load import load_dataset, load_split
 from charcnn.text.typos import KINDS
 from charcnn.training import runner
@@ -31,12 +31,14 @@ READERS: dict[str, tuple[str, dict[str, Any]]] = {
 def typos() -> dict[str, Any]:
     test = load_split("ag-news")
     rows = test.take(random.Random(0).sample(range(len(test)), TYPO_ROWS))
-    models = [charcnn.load(name) for name in lessons.TYPO_MODELS]
+    models = [charcnn.load(name) for name in demos.TYPO_MODELS]
     return {
         "rows": TYPO_ROWS,
-        "weights": {model.name: lessons.fingerprint(model) for model in models},
+        "weights": {model.name: demos.fingerprint(model) for model in models},
         "accuracy": {
-            model.name: [decay.accuracy(model, rows, share, list(KINDS)) for share in decay.SHARES]
+            model.name: [
+                robustness.accuracy(model, rows, share, list(KINDS)) for share in robustness.SHARES
+            ]
             for model in models
         },
     }
@@ -45,7 +47,7 @@ def typos() -> dict[str, Any]:
 def tags() -> dict[str, Any]:
     train = load_dataset("ag-news").train
     rows = list(zip(train.texts, train.labels, strict=True))
-    counts = {tag: Counter(label for text, label in rows if tag in text) for tag in lessons.TAGS}
+    counts = {tag: Counter(label for text, label in rows if tag in text) for tag in demos.TAGS}
     return {"rows": len(rows), "counts": counts}
 
 
@@ -68,5 +70,5 @@ MEASURES = {"typos": typos, "tags": tags, "long": long}
 if __name__ == "__main__":
     for name in sys.argv[1:] or MEASURES:
         found = json.dumps(MEASURES[name](), indent=1)
-        (lessons.FOLDER / f"{name}.json").write_text(found + "\n", encoding="utf-8")
+        (demos.FOLDER / f"{name}.json").write_text(found + "\n", encoding="utf-8")
         print(name, found)

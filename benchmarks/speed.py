@@ -21,14 +21,14 @@ from torch.utils.flop_counter import FlopCounterMode
 import charcnn
 from benchmarks import keystroke
 from benchmarks.timing import header, milliseconds, news, row, seconds
-from charcnn.analysis import calibration
-from charcnn.analysis.saliency import Question
-from charcnn.analysis.scoring import score
+from charcnn import inference
+from charcnn.inference import score
 from charcnn.models import sparse
 from charcnn.models.conv import Conv
 from charcnn.models.convnet import ConvNet
 from charcnn.models.network import Network
 from charcnn.models.plain import plain_copy, plain_input
+from charcnn.saliency import Question
 from charcnn.training import batches, hardware
 
 BATCH = 128
@@ -100,7 +100,7 @@ def explaining(texts: list[str]) -> str:
 
 def occluding(text: str) -> None:
     why, x = MODEL.explain(text, "occlusion"), plain_input(FROZEN, ids_of([text]))
-    scale = calibration.temperature(MODEL.card["calibration"], [len(text)]).item()
+    scale = inference.temperature(MODEL.card["calibration"], [len(text)]).item()
     question = question_about(why.label)
     captum = Occlusion(
         lambda x: question.answer(PLAIN(F.pad(x, (0, FROZEN.frames[0] - len(text)))) / scale)

@@ -20,11 +20,11 @@ from playwright.sync_api import Page, expect
 import charcnn
 from benchmarks.serving import chromium, serve
 from benchmarks.timing import header, milliseconds, news, row, seconds
-from charcnn import cards, paths
-from charcnn.analysis.explanation import METHODS
+from charcnn import paths, registry
 from charcnn.classifier import Classifier
 from charcnn.data.load import load_split
 from charcnn.models.presets import PRESETS
+from charcnn.saliency import METHODS
 from charcnn.text import thesaurus
 
 LENGTHS = (10, 250, 1000, 100_000)
@@ -36,7 +36,7 @@ def models() -> None:
     """Architectures that are not bundled train for one epoch on 400 stories, at default sizes."""
     torch.set_num_threads(1)  # as in the app
     essay, few = " ".join(news()), load_split("ag-news").rows.head(400)
-    bundled = {cards.read(f)["arch"]: f for f in cards.BUNDLED.glob("ag-news-*")}
+    bundled = {registry.read_card(f)["arch"]: f for f in registry.BUNDLED.glob("ag-news-*")}
     header("Milliseconds, by characters", *(f"{n:,}" for n in LENGTHS))
     for arch in PRESETS:
         if arch == "bag-of-centroids":  # stored as the same network as the bag of words

@@ -2,21 +2,21 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from charcnn import advice
-from charcnn.analysis import calibration, saliency
-from charcnn.analysis.explanation import Explanation, visibility
-from charcnn.analysis.scoring import score
-from charcnn.cards import Card
+from charcnn import inference, registry, saliency
+from charcnn.card import Card
 from charcnn.errors import UserError, choose
+from charcnn.inference import score
 from charcnn.models.network import Network
-from charcnn.text.encoders import Encoder
+from charcnn.saliency import Explanation, visibility
+from charcnn.text.encoders import FIRST, Encoder
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,7 +70,7 @@ class Classifier:
         if target == against:
             raise UserError(f"{target!r} cannot be explained against itself; choose another class.")
         length = len(located.prepared)
-        calibrate = partial(calibration.apply, self.card["calibration"], lengths=[length])
+        calibrate = partial(inference.calibrate, self.card["calibration"], lengths=[length])
         question = saliency.Question(chosen, [i for i in rivals if i != chosen], calibrate)
         read = located if prediction else replace(located, ids=located.ids * 0)  # nothing to score
         found = saliency.attribute(self.network, read, question, method)
@@ -85,7 +85,7 @@ class Classifier:
             visibility=visibility(text, located),
             prediction=prediction,
             probabilities=dict(zip(self.labels, probabilities.tolist(), strict=True)),
-            note=None if prediction else advice.cannot_see(self.name, text),
+            note=None if prediction else cannot_see(self.name, text),
         )
 
     def _classify(
@@ -94,7 +94,7 @@ class Classifier:
         labels = self.labels
         logits, seen = score(self.network, self.encoder, prepared, len(labels), progress)
         lengths = [len(text) for text in prepared]
-        scaled = calibration.apply(self.card["calibration"], torch.from_numpy(logits), lengths)
+        scaled = inference.calibrate(self.card["calibration"], torch.from_numpy(logits), lengths)
         probabilities = scaled.softmax(1).numpy()
         probabilities[~seen] = self.card["class_shares"]
         best = zip(probabilities.argmax(1), seen, strict=True)
@@ -103,7 +103,7 @@ class Classifier:
     def _classify_and_warn(self, texts: Sequence[str]) -> tuple[list[str | None], np.ndarray]:
         texts = _checked(texts)
         labels, probabilities = self.classify(texts)
-        if note := advice.about_unseen(self.name, texts, labels):
+        if note := about_unseen(self.name, texts, labels):
             logging.getLogger("charcnn").warning(note)
         return labels, probabilities
 
@@ -116,3 +116,41 @@ def _checked(texts: Sequence[str]) -> list[str]:
         if not isinstance(text, str):
             raise UserError(f"Text {i + 1} is {text!r}, not a string; fill or drop missing values.")
     return texts
+
+
+def models_that_see(text: str) -> list[str]:
+    """The bundled models that can see most of a text, best first.
+
+    Only bundled ones are named, because the user's own may be private.
+    """
+    shares = {}
+    for folder in sorted(registry.BUNDLED.glob("[!.]*/")):
+        with suppress(UserError):
+            encoder = _encoder(folder)
+            located = encoder.locate(text[:200])
+            if encoder.sees([located.prepared], located.ids[None])[0]:
+                shares[folder.name] = (located.spread(located.ids >= FIRST) > 0).mean()
+    return sorted((name for name in shares if shares[name] >= 0.5), key=lambda n: -shares[n])
+
+
+def cannot_see(model: str, text: str) -> str:
+    if not text.strip():
+        return "There is no text to read."
+    others = [name for name in models_that_see(text) if name != model][:2]
+    fix = f"Try {' or '.join(others)}." if others else "Train a model on text like it."
+    return f"{model} can see none of this text, so it makes no prediction. {fix}"
+
+
+def about_unseen(model: str, texts: Sequence[str], labels: Sequence[str | None]) -> str | None:
+    """One message for all the texts of a batch that got no label, if there are any."""
+    unseen = [i for i, label in enumerate(labels) if label is None]
+    if not unseen:
+        return None
+    first = next((i for i in unseen if texts[i].strip()), unseen[0])
+    where = f"{len(unseen):,} of {len(texts):,} texts got no label. Text {first + 1}: "
+    return (where if len(texts) > 1 else "") + cannot_see(model, texts[first])
+
+
+@lru_cache
+def _encoder(folder: Path) -> Encoder:
+    return registry.read_encoder(folder)

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from charcnn import cards
-from charcnn.data.dataset import Split
+from charcnn import registry
+from charcnn.data.dataset import Dataset, Split
 from charcnn.data.load import load_dataset
 from charcnn.errors import UserError
 
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from charcnn.classifier import Classifier
 
 FILE = "private-test-rows.json.gz"  # never published, downloaded or shown to students
+
+
+def private_files(data: Dataset) -> dict[str, bytes]:
+    return {FILE: serialise(data.test)}
 
 
 def serialise(split: Split) -> bytes:
@@ -30,7 +34,7 @@ def rows_of(model: "Classifier", split: str = "test") -> Split:
             content = json.loads(gzip.decompress((model.folder / FILE).read_bytes()))
             return Split(content["texts"], content["labels"], pd.DataFrame(**content["rows"]))
         except (OSError, EOFError, ValueError, KeyError) as error:
-            raise cards.damaged(model.folder, "its test rows cannot be read") from error
+            raise registry.damaged(model.folder, "its test rows cannot be read") from error
     if not about["catalogue"]:
         raise UserError(f"The {split} rows of {model.name} are not kept with it; give a file.")
     return getattr(load_dataset(about["name"], fields_last_first=model.encoder.backward), split)

@@ -6,25 +6,29 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from charcnn import cards
+from charcnn import registry
 from charcnn.errors import UserError, choose
 
 # A model travels as these two files. The test rows in its folder are the user's, and stay.
-MOST_BYTES = {cards.CARD: cards.MOST_CARD_BYTES, cards.WEIGHTS: 512 * 2**20}
-MOST_ARCHIVE_BYTES = sum(MOST_BYTES.values())
+MAX_BYTES = {registry.CARD: registry.MAX_CARD_BYTES, registry.WEIGHTS: 512 * 2**20}
+MAX_ARCHIVE_BYTES = sum(MAX_BYTES.values())
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 def own() -> dict[str, Path]:
     """The folders of the models that the user has trained or imported, damaged ones included."""
     return {
-        name: folder for name, folder in cards.folders().items() if folder.parent != cards.BUNDLED
+        name: folder
+        for name, folder in registry.folders().items()
+        if folder.parent != registry.BUNDLED
     }
 
 
 def rename(name: str, new: str) -> None:
     folder = _own_folder(name)
-    cards.free_folder(new, overwrite=new.casefold() == name.casefold())  # only its case may change
+    registry.free_folder(
+        new, overwrite=new.casefold() == name.casefold()
+    )  # only its case may change
     folder.rename(folder.with_name(new))
 
 
@@ -36,10 +40,10 @@ def delete(name: str) -> None:
 
 def export(name: str, into: Path) -> Path:
     """Write NAME.zip in a folder, and return its path."""
-    folder, path = choose("model", name, cards.folders()), into / f"{name}.zip"
-    cards.read(folder)
+    folder, path = choose("model", name, registry.folders()), into / f"{name}.zip"
+    registry.read_card(folder)
     with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
-        for file in MOST_BYTES:
+        for file in MAX_BYTES:
             archive.write(folder / file, f"{name}/{file}")
     return path
 
@@ -48,8 +52,8 @@ def import_archive(path: Path, name: str | None = None) -> str:
     """Add the model in a zip file, once it has proved to open. Returns the name that it gets."""
     from charcnn import store
 
-    name = name or cards.spare_name(cards.safe_name(path.stem))
-    folder = cards.free_folder(name)
+    name = name or registry.spare_name(registry.safe_name(path.stem))
+    folder = registry.free_folder(name)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
         new = Path(scratch, name)
@@ -68,10 +72,10 @@ def import_archive(path: Path, name: str | None = None) -> str:
 def _extract(path: Path, folder: Path) -> None:
     """Copy out the two files. No name from the archive becomes part of a path."""
     too_large = UserError(f"{path.name} is too large; a model may take 512 MB once unpacked.")
-    if path.stat().st_size > MOST_ARCHIVE_BYTES:
+    if path.stat().st_size > MAX_ARCHIVE_BYTES:
         raise too_large
     with zipfile.ZipFile(path) as archive:
-        for file, most in MOST_BYTES.items():
+        for file, most in MAX_BYTES.items():
             found = [m for m in archive.infolist() if PurePosixPath(m.filename).name == file]
             if len(found) != 1:
                 raise UserError(f"{path.name} must hold one {file}; give a downloaded model.")
@@ -85,6 +89,6 @@ def _extract(path: Path, folder: Path) -> None:
 
 
 def _own_folder(name: str) -> Path:
-    if choose("model", name, cards.folders()).parent == cards.BUNDLED:
+    if choose("model", name, registry.folders()).parent == registry.BUNDLED:
         raise UserError(f"{name!r} is bundled with charcnn; only your own models can be changed.")
     return own()[name]

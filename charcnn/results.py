@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
 
-from charcnn import cards, paths
-from charcnn.cards import Card
+from charcnn import paths
+from charcnn.card import Card
 
 PUBLISHED = paths.ASSETS / "published.json"
 RECORDED = paths.ASSETS / "results"
@@ -55,11 +55,6 @@ def recorded() -> dict[str, Card]:
     files = [*sorted(RECORDED.glob("*.json")), *sorted(paths.home().glob("results/*.json"))]
     found = (_read(path, path.stat().st_mtime_ns) for path in files)  # the user's own come last
     return {card["name"]: card for card in found}
-
-
-def stored_bytes(folder: Path) -> int:
-    """The size of a model as it is handed on: its weights and its card."""
-    return sum((folder / name).stat().st_size for name in (cards.WEIGHTS, cards.CARD))
 
 
 @cache

@@ -13,7 +13,8 @@ from safetensors.torch import load_file
 from safetensors.torch import save as serialise
 from torch import Tensor
 
-from charcnn import cards
+from charcnn import registry
+from charcnn.card import FORMAT
 from charcnn.classifier import Classifier
 from charcnn.models import presets
 
@@ -22,21 +23,21 @@ LARGE = 100_000  # a matrix with more values than this is worth storing as 8-bit
 
 def load(model: str | Path) -> Classifier:
     """Open a model by name or folder. The caller gets a copy of its own."""
-    folder = cards.find(model)
-    card = cards.read(folder)
-    encoder = cards.read_encoder(folder)
+    folder = registry.find(model)
+    card = registry.read_card(folder)
+    encoder = registry.read_encoder(folder)
     try:
         # On the meta device no memory is claimed until the file proves to hold these shapes.
         with torch.device("meta"):
             network = presets.build(card["arch"], card["options"], encoder, len(card["labels"]))
-        packed = load_file(folder / cards.WEIGHTS)
+        packed = load_file(folder / registry.WEIGHTS)
         _check_fit(packed, network.state_dict())
         weights = unpack(packed)
         network.load_state_dict(weights, assign=True)
     except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise cards.damaged(folder, "its weights do not fit its card") from error
+        raise registry.damaged(folder, "its weights do not fit its card") from error
     if not is_finite(weights):
-        raise cards.damaged(folder, "some of its weights are not numbers")
+        raise registry.damaged(folder, "some of its weights are not numbers")
     return Classifier(encoder, network.freeze(), card, folder)
 
 
@@ -56,7 +57,7 @@ def _check_fit(packed: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
 
 def load_shared(model: str | Path) -> Classifier:
     """Like `load`, but callers share one copy until the folder changes on disk."""
-    folder = cards.find(model)
+    folder = registry.find(model)
     stamps = sorted((file.name, file.stat().st_mtime_ns) for file in folder.iterdir())
     return _load_once(folder, tuple(stamps))
 
@@ -70,11 +71,11 @@ def files_of(model: Classifier, weights: dict[str, Tensor]) -> dict[str, bytes]:
     """The contents of a model's folder."""
     settings = {"kind": model.encoder.kind} | asdict(model.encoder)
     vocabulary = json.dumps(settings.pop("vocabulary"))  # it can be long, and cards stay short
-    card = {"format": cards.FORMAT} | model.card | {"encoder": settings}
+    card = {"format": FORMAT} | model.card | {"encoder": settings}
     card = {key: value for key, value in card.items() if key not in ("name", "bundled")}
     return {
-        cards.CARD: json.dumps(card, indent=1, allow_nan=False).encode() + b"\n",
-        cards.WEIGHTS: serialise(weights, {"vocabulary": vocabulary}),
+        registry.CARD: json.dumps(card, indent=1, allow_nan=False).encode() + b"\n",
+        registry.WEIGHTS: serialise(weights, {"vocabulary": vocabulary}),
     }
 
 
@@ -94,7 +95,7 @@ def add(
 ) -> Path:
     """Store a model with the user's own. If its name has been taken, it becomes NAME-2."""
     while True:
-        folder = cards.free_folder(name if overwrite else cards.spare_name(name), overwrite)
+        folder = registry.free_folder(name if overwrite else registry.spare_name(name), overwrite)
         try:
             _write(files, folder, private, overwrite)
         except OSError:

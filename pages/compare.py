@@ -6,9 +6,10 @@ import streamlit as st
 
 from charcnn.analysis.standings import same_data
 from charcnn.errors import UserError
-from charcnn.ui import access, standings, typos, visitor
 from charcnn.ui.picker import model_picker, offer_model
+from charcnn.ui.server import access, visitor
 from charcnn.ui.textbox import text_box
+from charcnn.ui.views import compare, typos
 
 CURVES = 8  # as many as there are colours
 
@@ -51,11 +52,11 @@ if text_tab.open:
         typos.curves(models, text, share, kinds)
 if board_tab.open:
     with board_tab:
-        standings.board(model, peers)
+        compare.board(model, peers)
 if gap_tab.open:
     with gap_tab:
         if name:
-            standings.gap(*pair)
+            compare.gap(*pair)
         else:
             offer_model(
                 "A test needs two models of one data set; train another on this one's.",

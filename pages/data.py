@@ -3,12 +3,13 @@
 import streamlit as st
 
 from charcnn.data import catalogue
-from charcnn.data.findings import findings
+from charcnn.data.audit import findings
 from charcnn.errors import UserError
 from charcnn.figures import audit
-from charcnn.ui import datasets, rewording, rows, visitor
 from charcnn.ui.picker import current_model
+from charcnn.ui.server import visitor
 from charcnn.ui.textbox import text_box
+from charcnn.ui.views import data, rows
 from charcnn.ui.widgets import plain, show
 
 st.title("Data")
@@ -35,7 +36,7 @@ tabs = ["Audit", "Example rows", "Thesaurus"]
 audit_tab, rows_tab, thesaurus_tab = st.tabs(tabs, key="data", bind="query-params")
 if thesaurus_tab.open:
     with thesaurus_tab:
-        rewording.variants(text_box())
+        data.variants(text_box())
         st.caption(
             "The first paper makes more training text by swapping a few words for synonyms. The "
             "thesaurus does not know which sense is meant, so some swaps change the meaning."
@@ -46,7 +47,7 @@ elif name not in ready:
         rows.offer_download(name)
 else:
     try:
-        report, examples = datasets.audited(name)
+        report, examples = data.audited(name)
     except UserError as error:  # its message may name the teacher's files
         raise error if me.teacher else UserError(f"Ask the teacher to repair {name}.") from None
     if rows_tab.open:
@@ -69,4 +70,4 @@ else:
         for kind, title in (("duplicates", "Most repeated"), ("conflicts", "Conflicting labels")):
             if found := report["examples"][kind]:
                 audit_tab.subheader(title, anchor=False)
-                audit_tab.dataframe(datasets.copies_table(found), hide_index=True)
+                audit_tab.dataframe(data.copies_table(found), hide_index=True)

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from charcnn.analysis.encoding import others
-from charcnn.ui import visitor
-from charcnn.ui.encoding_view import encoding_view
-from charcnn.ui.study import sentences
+from charcnn.analysis.frames import others
+from charcnn.ui.server import visitor
 from charcnn.ui.textbox import model_and_text
+from charcnn.ui.views.encoding import encoding_view
+from charcnn.ui.views.study import sentences
 
 OWN = "This model"
 ABOUT = {

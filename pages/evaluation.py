@@ -5,8 +5,9 @@ import streamlit as st
 
 from charcnn import results
 from charcnn.errors import UserError
-from charcnn.ui import confusions, rows, scores, upload, visitor
 from charcnn.ui.picker import choose_model, model_picker
+from charcnn.ui.server import visitor
+from charcnn.ui.views import confusions, evaluation, rows, upload
 from charcnn.ui.widgets import plain
 
 OFFLINE = "cldr"  # the bundled model whose rows are generated
@@ -35,12 +36,12 @@ if name:
     problem = f"The weights of {name} are not here, so its texts cannot be listed."
 elif (model.name, split) in opened:
     try:
-        work = rows.marking(model, split)
+        work = rows.predictions(model, split)
     except UserError as error:
         problem = str(error)
 figures = work.scores if work and work.is_done() else card["metrics"][split]
 notes = ["A recorded run: its weights are not here."] if name else []
-scores.summary(figures, f"{split} rows", *notes, *scores.about_rows(card, split, work))
+evaluation.summary(figures, f"{split} rows", *notes, *evaluation.about_rows(card, split, work))
 
 tabs = ["Confusions", "Classes", "Learning", "Confidence and length", "Your own file"]
 matrix, classes, learning, confidence, own = st.tabs(tabs, key="evaluation", bind="query-params")
@@ -57,13 +58,13 @@ with own:  # the uploader is always there, or it would forget its file
             upload.own_file(model, file)
 if classes.open:
     with classes:
-        scores.classes(figures)
+        evaluation.classes(figures)
 if learning.open:
     with learning:
-        scores.learning(card)
+        evaluation.learning(card)
 if confidence.open:
     with confidence:
-        scores.confidence(figures)
+        evaluation.confidence(figures)
 if matrix.open:
     with matrix:
         key = f"{card['name']}-{split}"

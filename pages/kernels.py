@@ -6,11 +6,11 @@ import streamlit as st
 from charcnn.analysis import kernels, votes
 from charcnn.figures.kernel import visible
 from charcnn.figures.wall import named_wall, wall
-from charcnn.ui import kernel_view, recorded_kernels
 from charcnn.ui.clicks import clickable, frame
 from charcnn.ui.picker import model_picker, offer_model
-from charcnn.ui.study import study
 from charcnn.ui.textbox import text_box
+from charcnn.ui.views import kernels as views
+from charcnn.ui.views.study import study
 
 WITH_KERNELS = ("small", "large", "cnn-a", "cnn-b", "bytenet", "ngram-convnet")
 FOUND, NAMED = 24, 64  # how many kernels a search shows, and a wall of names
@@ -21,7 +21,7 @@ TILES = (
 
 st.title("What a kernel looks for")
 about = st.empty()
-recorded = recorded_kernels.files()
+recorded = views.recorded_files()
 left, *middle, right = st.columns([1, 1, 2] if recorded else [1, 3])
 with left:
     model = model_picker()
@@ -29,7 +29,7 @@ if recorded:
     run = middle[0].selectbox("Or a recorded run", recorded, index=None, placeholder="None")
     if run:
         about.caption(TILES)
-        recorded_kernels.view(recorded[run])
+        views.recorded_view(recorded[run])
         st.stop()
 with right:
     text = text_box(show_examples=False)
@@ -38,7 +38,7 @@ if model.network.describe_kernels() is None:
     why_not = "This model has no kernels, since its first layer is not a convolution."
     if votes.has_votes(model):
         about.caption("This model only adds up votes. These are the strongest for each class.")
-        kernel_view.strongest_votes(model)
+        views.strongest_votes(model)
     offer_model(why_not, lambda card: card["arch"] in WITH_KERNELS)
     st.stop()
 
@@ -86,9 +86,9 @@ def details() -> None:
             kernel = st.number_input("Number", 0, len(names) - 1, key="kernel", width=170)
         heading.header(f"Kernel {kernel}", anchor=False)
         frame("wall", order.tolist(), kernel)
-        kernel_view.looks_for(model, kernel)
-    kernel_view.along_text(model, kernel, text)
-    kernel_view.weights_and_classes(model, kernel)
+        views.looks_for(model, kernel)
+    views.along_text(model, kernel, text)
+    views.weights_and_classes(model, kernel)
 
 
 with left:
@@ -101,5 +101,5 @@ with left:
 details()
 if votes.has_votes(model):
     st.header("The strongest votes", anchor=False)
-    kernel_view.strongest_votes(model)
-kernel_view.letters_remark(model)
+    views.strongest_votes(model)
+views.letters_remark(model)

@@ -5,8 +5,8 @@ import streamlit as st
 
 from charcnn.analysis import layers
 from charcnn.figures import layers as figures
-from charcnn.ui import visitor
 from charcnn.ui.clicks import clickable
+from charcnn.ui.server import visitor
 from charcnn.ui.textbox import model_and_text
 from charcnn.ui.widgets import plain, show
 
@@ -16,9 +16,11 @@ st.caption(
     "above zero, orange below. Click anywhere in a band to light up what the units there can see."
 )
 model, typed = model_and_text()
-text = typed[: layers.LONGEST]
+text = typed[: layers.MAX_LENGTH]
 if len(typed) > len(text):
-    st.caption(f"The network is given the first {layers.LONGEST} characters, to fit the picture.")
+    st.caption(
+        f"The network is given the first {layers.MAX_LENGTH} characters, to fit the picture."
+    )
 
 if stages := layers.flow(model, text):
     # The place is kept as a share of the text, so that it stays put while the text changes.

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from charcnn.analysis.lessons import read
-from charcnn.ui import lessons
+from charcnn.analysis.demos import read
+from charcnn.ui.views import lessons
 
 # A file in assets/lessons/, its live demo, and the evidence that goes with its takeaway.
 LESSONS = {

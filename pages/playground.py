@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from charcnn.analysis.explanation import METHODS
-from charcnn.figures import saliency
+from charcnn.figures import prediction
 from charcnn.models import presets
-from charcnn.ui import checks, lanes, visitor
+from charcnn.saliency import METHODS
 from charcnn.ui.picker import model_picker
+from charcnn.ui.server import lanes, visitor
+from charcnn.ui.server.visitor import Question
 from charcnn.ui.textbox import text_box
-from charcnn.ui.visitor import Question
+from charcnn.ui.views import playground
 from charcnn.ui.widgets import plain
 
 METHOD_HELP = """**Integrated gradients** fades the text in from blanks and credits each character
@@ -51,7 +52,7 @@ flip = st.expander("Change its mind", icon=":material/edit:", on_change="rerun")
 def explanation_file() -> str:
     """Made on the click, from the newest text: typing does not run this page again."""
     job = lanes.for_text(me.text).submit(model.explain, me.text, method, target, against)
-    return saliency.document(job.result(), by_word)
+    return prediction.document(job.result(), by_word)
 
 
 st.download_button(
@@ -75,7 +76,7 @@ with stage:
 
 if trust.open:
     with trust:
-        checks.trust_panel(model, text, question)
+        playground.trust_panel(model, text, question)
 if flip.open:
     with flip:
-        checks.flip_panel(model, text)
+        playground.flip_panel(model, text)

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from charcnn.ui.class_panel import class_panel
 from charcnn.ui.picker import choose_model
+from charcnn.ui.views.train import class_panel
 from charcnn.ui.widgets import component
 
 st.title("Train")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from charcnn import cards, paths, store
-from charcnn.training.grids import BUNDLED
+from charcnn import paths, registry, store
+from charcnn.experiments import BUNDLED
 
 NAMES = [run.name for run in BUNDLED]
 EXAMPLES = json.loads((paths.ASSETS / "examples.json").read_text(encoding="utf-8"))["models"]
@@ -93,12 +93,14 @@ SENTENCES = {
 
 
 def bundled(name):
-    return store.load_shared(cards.BUNDLED / name)
+    return store.load_shared(registry.BUNDLED / name)
 
 
 def test_the_listed_models_are_all_here_and_fit_in_45_megabytes():
-    assert {folder.name for folder in cards.BUNDLED.glob("[!.]*/")} == set(NAMES) == set(EXAMPLES)
-    assert sum(file.stat().st_size for file in cards.BUNDLED.glob("*/*")) < 45_000_000
+    assert (
+        {folder.name for folder in registry.BUNDLED.glob("[!.]*/")} == set(NAMES) == set(EXAMPLES)
+    )
+    assert sum(file.stat().st_size for file in registry.BUNDLED.glob("*/*")) < 45_000_000
 
 
 @pytest.mark.parametrize("name", NAMES)

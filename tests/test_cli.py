@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 
 import charcnn
-from charcnn import held_out
+from charcnn import experiments, held_out
 from charcnn.cli import main
-from charcnn.training import grids
 
 NEWS = "ag-news-small"
 
@@ -128,7 +127,9 @@ def test_a_mistake_is_one_line(words, cause, capsys):
 
 
 def test_reproduce_keeps_cards_and_skips_what_is_done(run, tmp_path, monkeypatch):
-    monkeypatch.setitem(grids.STAGES, "trial", [grids._run("keyword-20", "bag-of-words")])
+    monkeypatch.setitem(
+        experiments.STAGES, "trial", [experiments._run("keyword-20", "bag-of-words")]
+    )
     assert "keyword-20-bag-of-words: 100.0%" in run("reproduce", "trial")
     (card,) = (tmp_path / "home" / "results").iterdir()
     written = card.stat().st_mtime_ns

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from charcnn import files
+from charcnn import paths
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def path(tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(path):
-    with pytest.raises(KeyboardInterrupt), files.whole(path) as draft:
+    with pytest.raises(KeyboardInterrupt), paths.atomic_write(path) as draft:
         draft.write_bytes(b"half")
         raise KeyboardInterrupt
     assert [file.read_bytes() for file in path.parent.iterdir()] == [b"old"]
@@ -27,5 +27,5 @@ def test_a_reader_that_holds_the_file_on_windows_is_waited_for(path, monkeypatch
         rename(draft, target)
 
     monkeypatch.setattr(Path, "replace", replace)
-    files.write_whole(path, b"new")
+    paths.write_atomically(path, b"new")
     assert [file.read_bytes() for file in path.parent.iterdir()] == [b"new"]

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
 from charcnn import paths, store
-from charcnn.analysis import first_layer, kernels, lessons
-from charcnn.analysis.lessons import CNN, GRU, NGRAMS, SMALL, WORDS
+from charcnn.analysis import demos, first_layer, kernels
+from charcnn.analysis.demos import CNN, GRU, NGRAMS, SMALL, WORDS
 from charcnn.text.encoders import FIRST
 from charcnn.text.typos import misspell
-from charcnn.ui.lessons import MOST_FILLER
-from charcnn.ui.visitor import Visitor
+from charcnn.ui.server.visitor import Visitor
+from charcnn.ui.views.lessons import MAX_FILLER
 
-FILES = sorted(file.stem for file in lessons.FOLDER.glob("*.md"))
+FILES = sorted(file.stem for file in demos.FOLDER.glob("*.md"))
 DOLLAR = "Oil prices climb as the dollar falls"
 PROFITS = "Investors cheer as quarterly profits beat forecasts"
 OIL = "Oil prices climb as investors brace for weaker profits"
@@ -52,7 +52,7 @@ def test_the_oil_filter_is_loose_and_can_be_spared(small):
     assert kernels.peaks(small, "dollar ")[kernel] > peaks[kernel] / 2
 
     before = small.predict_proba([DOLLAR])
-    labels, after = lessons.without_kernel(small, kernel).classify([DOLLAR])
+    labels, after = demos.without_kernel(small, kernel).classify([DOLLAR])
     assert labels == says(SMALL, DOLLAR) == ["Business"]
     assert 0.01 < before.max() - after.max() < 0.08
     assert (small.predict_proba([DOLLAR]) == before).all()  # the shared model is still whole
@@ -71,8 +71,8 @@ def test_typos_blind_the_bag_of_words_alone():
 
 
 def test_ngrams_last_longest_in_a_record_of_todays_models():
-    found = lessons.recorded("typos")
-    today = {name: lessons.fingerprint(store.load_shared(name)) for name in lessons.TYPO_MODELS}
+    found = demos.recorded("typos")
+    today = {name: demos.fingerprint(store.load_shared(name)) for name in demos.TYPO_MODELS}
     assert found["weights"] == today, "run python -m benchmarks.lessons typos"
     words, convnet, ngrams = (np.array(found["accuracy"][n]) for n in (WORDS, SMALL, NGRAMS))
     assert words[-2] > 0.6 and words[-1] < 0.33
@@ -90,7 +90,7 @@ def test_a_tag_changes_the_topic():
 
 
 def test_the_tags_were_counted_in_the_rows_that_trained_the_models():
-    found = lessons.recorded("tags")
+    found = demos.recorded("tags")
     for name in (WORDS, SMALL):
         assert found["rows"] == store.load_shared(name).card["data"]["rows"]["train"]
     assert found["counts"]["(AP)"]["Business"] < 0.05 * sum(found["counts"]["(AP)"].values())
@@ -98,22 +98,22 @@ def test_the_tags_were_counted_in_the_rows_that_trained_the_models():
 
 
 def test_the_networks_that_pool_keep_the_headline(small):
-    texts = [f"{GOAL} {lessons.filler(length)}" for length in range(0, MOST_FILLER + 1, 100)]
+    texts = [f"{GOAL} {demos.filler(length)}" for length in range(0, MAX_FILLER + 1, 100)]
     assert set(says(CNN, *texts)) == set(says(GRU, *texts)) == {"Sports"}
-    assert says(GRU, lessons.filler(400)) != ["Sports"]  # so it is the headline that does it
+    assert says(GRU, demos.filler(400)) != ["Sports"]  # so it is the headline that does it
     assert says(SMALL, texts[0]) == ["Sports"] != says(SMALL, texts[-1])
     assert len(texts[-1]) < small.encoder.length  # though none of it was cut
 
 
 def test_the_grus_state_forgets_what_its_pooling_keeps():
     gru = store.load_shared(GRU)
-    kept = lessons.memory(gru, GOAL)
+    kept = demos.memory(gru, GOAL)
     assert gru.card["options"]["readout"] == "max"
     assert kept["Last state"][20:].max() < 0.02 and kept["Max-pooled"].min() > 0.7
 
 
 def test_the_last_state_fails_to_learn_from_long_text():
-    found = lessons.recorded("long")
+    found = demos.recorded("long")
     cnn, pooled, last = (np.mean(runs, axis=1) for runs in found["accuracy"].values())
     assert found["lengths"] == [25, 100, 400]
     assert last[0] > 0.9 and last[1:].max() < 0.35 and cnn.min() > 0.95
@@ -123,8 +123,8 @@ def test_the_last_state_fails_to_learn_from_long_text():
 @settings(max_examples=15, derandomize=True, deadline=None)
 @given(st.text(min_size=1, max_size=40))
 def test_any_headline_gives_a_memory_curve(headline):
-    for curve in lessons.memory(store.load_shared(GRU), headline).values():
-        assert curve.shape == (lessons.MEMORY + 1,) and np.isfinite(curve).all()
+    for curve in demos.memory(store.load_shared(GRU), headline).values():
+        assert curve.shape == (demos.MEMORY + 1,) and np.isfinite(curve).all()
 
 
 @pytest.mark.parametrize("number", range(1, 6))
@@ -132,7 +132,7 @@ def test_a_student_gets_the_demo_and_the_takeaway_only_on_asking(number, tmp_pat
     monkeypatch.setenv("CHARCNN_HOME", str(tmp_path))
     monkeypatch.delenv("CHARCNN_DATA", raising=False)
     name = FILES[number - 1]
-    lesson = lessons.read(name)
+    lesson = demos.read(name)
     page = AppTest.from_file(paths.APP_ROOT / "pages" / "lessons.py", default_timeout=60)
     page.session_state.visitor = student = Visitor(model="cldr", text="mine", revision=1)
 

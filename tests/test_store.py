@@ -12,7 +12,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 
 import charcnn
-from charcnn import cards, cli, held_out, library, store
+from charcnn import cli, held_out, library, registry, store
 from charcnn.analysis import report
 from charcnn.data import generated
 from charcnn.errors import UserError
@@ -29,24 +29,24 @@ def original(tmp_path_factory):
 @pytest.fixture
 def folder(original, tmp_path, monkeypatch):
     monkeypatch.setenv("CHARCNN_HOME", str(tmp_path / "home"))
-    return shutil.copytree(original, cards.trained() / "mine")
+    return shutil.copytree(original, registry.trained() / "mine")
 
 
 def edit_card(folder, path, value):
-    card = inner = json.loads((folder / cards.CARD).read_text(encoding="utf-8"))
+    card = inner = json.loads((folder / registry.CARD).read_text(encoding="utf-8"))
     for key in path[:-1]:
         inner = inner[key]
     inner[path[-1]] = value
-    (folder / cards.CARD).write_text(json.dumps(card), encoding="utf-8")
+    (folder / registry.CARD).write_text(json.dumps(card), encoding="utf-8")
 
 
 def edit_weights(folder, change):
-    with safe_open(folder / cards.WEIGHTS, "pt") as file:
+    with safe_open(folder / registry.WEIGHTS, "pt") as file:
         metadata = file.metadata()
-    weights = load_file(folder / cards.WEIGHTS)
+    weights = load_file(folder / registry.WEIGHTS)
     content = save(weights | change(*next(iter(weights.items()))), metadata)
     del weights
-    (folder / cards.WEIGHTS).write_bytes(content)
+    (folder / registry.WEIGHTS).write_bytes(content)
 
 
 def zipped(folder, tmp_path, extra=None, compression=zipfile.ZIP_DEFLATED):
@@ -61,11 +61,11 @@ def zipped(folder, tmp_path, extra=None, compression=zipfile.ZIP_DEFLATED):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        (lambda f: (f / cards.CARD).unlink(), "damaged"),
-        (lambda f: (f / cards.CARD).write_text("[" * 100_000), "damaged"),
-        (lambda f: (f / cards.WEIGHTS).unlink(), "damaged"),
-        (lambda f: os.truncate(f / cards.WEIGHTS, 3000), "damaged"),
-        (lambda f: edit_card(f, ["format"], 2), "newer format"),
+        (lambda f: (f / registry.CARD).unlink(), "damaged"),
+        (lambda f: (f / registry.CARD).write_text("[" * 100_000), "damaged"),
+        (lambda f: (f / registry.WEIGHTS).unlink(), "damaged"),
+        (lambda f: os.truncate(f / registry.WEIGHTS, 3000), "damaged"),
+        (lambda f: edit_card(f, ["format"], 99), "newer format"),
         (lambda f: edit_card(f, ["arch"], "transformer"), "unknown architecture 'transformer'"),
         (lambda f: edit_card(f, ["metrics", "test"], {}), "metrics.test.rows"),
     ],
@@ -78,7 +78,7 @@ def test_a_damaged_model_is_reported_by_name(folder, harm, message, capsys):
     out, err = capsys.readouterr()
     assert "'mine'" in err and "mine" not in out
     library.delete("mine")
-    assert not list(cards.trained().iterdir())
+    assert not list(registry.trained().iterdir())
 
 
 def places(value, path=()):
@@ -97,24 +97,27 @@ def places(value, path=()):
 )
 @given(st.data(), st.sampled_from([None, "x", "\ud800", -1, 0, 10**30, float("nan"), [], {}]))
 def test_a_card_that_passes_breaks_nothing(original, folder, data, value):
-    shutil.copy(original / cards.CARD, folder)
-    card = json.loads((folder / cards.CARD).read_text(encoding="utf-8"))
+    shutil.copy(original / registry.CARD, folder)
+    card = json.loads((folder / registry.CARD).read_text(encoding="utf-8"))
     edit_card(folder, data.draw(st.sampled_from(list(places(card)))), value)
     with suppress(UserError):
-        assert "\n".join(report.on_training(cards.read(folder))).encode()
+        assert "\n".join(report.on_training(registry.read_card(folder))).encode()
         assert charcnn.load("mine").predict_proba(["a falcon", ""]).sum() > 0
 
 
 def test_a_card_cannot_rename_its_model_or_pass_for_bundled(folder):
     edit_card(folder, ["name"], "other")
     edit_card(folder, ["bundled"], True)
-    assert (cards.read(folder)["name"], cards.read(folder)["bundled"]) == ("mine", False)
+    assert (registry.read_card(folder)["name"], registry.read_card(folder)["bundled"]) == (
+        "mine",
+        False,
+    )
 
 
 def test_a_model_replaced_or_deleted_on_disk_is_noticed(folder):
     assert store.load_shared("mine") is store.load_shared("mine")
     edit_card(folder, ["training", "seed"], 7)
-    os.utime(folder / cards.CARD, (1, 1))
+    os.utime(folder / registry.CARD, (1, 1))
     assert store.load_shared("mine").card["training"]["seed"] == 7
     library.delete("mine")
     with pytest.raises(UserError, match="no model"):
@@ -142,7 +145,7 @@ def test_a_model_travels_without_the_users_rows(folder, tmp_path):
     assert (folder / held_out.FILE).exists()
     path = library.export("mine", tmp_path)
     with zipfile.ZipFile(path) as archive:
-        assert archive.namelist() == [f"mine/{cards.CARD}", f"mine/{cards.WEIGHTS}"]
+        assert archive.namelist() == [f"mine/{registry.CARD}", f"mine/{registry.WEIGHTS}"]
     assert library.import_archive(path) == "mine-2"
     first, second = (charcnn.load(name).predict_proba(["a violin"]) for name in ("mine", "mine-2"))
     assert (first == second).all()
@@ -151,8 +154,8 @@ def test_a_model_travels_without_the_users_rows(folder, tmp_path):
 def test_an_import_writes_two_files_and_only_in_its_folder(folder, tmp_path):
     archive = zipped(folder, tmp_path, {"../run.py": "1", str(tmp_path / "planted"): "1"})
     before = set(tmp_path.rglob("*"))
-    new = cards.trained() / library.import_archive(archive)
-    assert set(tmp_path.rglob("*")) - before == {new, new / cards.CARD, new / cards.WEIGHTS}
+    new = registry.trained() / library.import_archive(archive)
+    assert set(tmp_path.rglob("*")) - before == {new, new / registry.CARD, new / registry.WEIGHTS}
 
 
 @pytest.mark.parametrize(
@@ -166,20 +169,20 @@ def test_an_import_writes_two_files_and_only_in_its_folder(folder, tmp_path):
         lambda f: edit_weights(f, lambda n, w: {f"{n}:scale": torch.ones(10**5, 1, 1, 1)}),
         lambda f: edit_weights(f, lambda n, w: {n: w * torch.nan}),
         lambda f: edit_weights(f, lambda n, w: {n: w.double()}),
-        lambda f: torch.save({}, f / cards.WEIGHTS),
-        lambda f: os.truncate(f / cards.CARD, cards.MOST_CARD_BYTES + 1),
-        lambda f: (f / cards.CARD).unlink(),
+        lambda f: torch.save({}, f / registry.WEIGHTS),
+        lambda f: os.truncate(f / registry.CARD, registry.MAX_CARD_BYTES + 1),
+        lambda f: (f / registry.CARD).unlink(),
     ],
 )
 def test_a_bad_archive_is_refused_and_leaves_nothing(folder, tmp_path, harm):
     harm(folder)
     with pytest.raises(UserError, match="gift"):
         library.import_archive(zipped(folder, tmp_path))
-    assert list(cards.trained().iterdir()) == [folder]
+    assert list(registry.trained().iterdir()) == [folder]
 
 
 def test_what_is_not_an_ordinary_zip_is_refused(folder, tmp_path):
     with pytest.raises(UserError, match="not a whole zip"):
-        library.import_archive(folder / cards.WEIGHTS)
+        library.import_archive(folder / registry.WEIGHTS)
     with pytest.raises(UserError, match="unusual compression"):
         library.import_archive(zipped(folder, tmp_path, compression=zipfile.ZIP_BZIP2))

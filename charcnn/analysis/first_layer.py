@@ -10,7 +10,7 @@ import torch
 from charcnn.models.network import Network
 from charcnn.text.encoders import FIRST, Encoder
 
-MOST_SYMBOLS = 69  # a learnt vocabulary lists its commonest first, and a picture has room for these
+MAX_SYMBOLS = 69  # a learnt vocabulary lists its commonest first, and a picture has room for these
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def of(network: Network, encoder: Encoder) -> FirstLayer | None:
     kernels = network.describe_kernels()
     if kernels is None or encoder.kind not in ("characters", "bytes"):
         return None
-    symbols = encoder.symbols()[:MOST_SYMBOLS]
+    symbols = encoder.symbols()[:MAX_SYMBOLS]
     ids = FIRST + torch.arange(len(symbols), device=kernels.weight.device)
     # A kernel is linear, so its weight on a character is its product with that one's embedding.
     weights = (kernels.weight @ kernels.frames(ids[None])[0].T).float().cpu().numpy()

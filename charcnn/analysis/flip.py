@@ -14,10 +14,10 @@ import regex
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
 
-LONGEST = 600
-MOST_EDITS = 10
+MAX_LENGTH = 600
+MAX_EDITS = 10
 ROUND = 9000  # about how many characters the model reads in one round
-FEWEST_TRIES, MOST_TRIES = 24, 150  # texts in one round, however long or short they are
+MIN_TRIES, MAX_TRIES = 24, 150  # texts in one round, however long or short they are
 
 Edits = dict[int, str]  # what each changed character becomes; "" deletes it
 
@@ -36,15 +36,15 @@ class Flip:
 
 
 def flip(model: Classifier, text: str) -> Flip:
-    """Up to MOST_EDITS deletions, replacements and insertions that change the prediction."""
-    if len(text) > LONGEST:
-        raise UserError(f"This search takes up to {LONGEST} characters; shorten the text.")
+    """Up to MAX_EDITS deletions, replacements and insertions that change the prediction."""
+    if len(text) > MAX_LENGTH:
+        raise UserError(f"This search takes up to {MAX_LENGTH} characters; shorten the text.")
     why = model.explain(text, "input-x-gradient")
     if why.prediction is None:
         raise UserError(why.note)
     search = _Search(model, regex.findall(r"\X", text), why.prediction)
     edits: Edits = {}
-    while len(edits) < MOST_EDITS and not search.flips(edits):
+    while len(edits) < MAX_EDITS and not search.flips(edits):
         if (more := search.extend(edits)) is None:
             break
         edits = more
@@ -76,7 +76,7 @@ class _Search:
 
     def extend(self, edits: Edits) -> Edits | None:
         """These edits and the best one more, or None if nothing is left to edit."""
-        budget = int(np.clip(ROUND // len(self.characters), FEWEST_TRIES, MOST_TRIES))
+        budget = int(np.clip(ROUND // len(self.characters), MIN_TRIES, MAX_TRIES))
         places = self.suspects(edits)[: budget // 3]
         if not places:
             return None

@@ -8,10 +8,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from charcnn.analysis.encoding import ids_per_position
+from charcnn.analysis.frames import ids_per_position
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
-from charcnn.models.parts import Kernels, twin
+from charcnn.models.parts import Kernels, shallow_copy
 from charcnn.text.encoders import FIRST, PAD, Encoder, Located
 
 BATCH = 32
@@ -82,7 +82,7 @@ class Match:
     response: float
 
 
-class Favourites:
+class TopActivations:
     """For every kernel, the place in each of some texts where it responds most."""
 
     def __init__(self, model: Classifier, texts: Sequence[str]) -> None:
@@ -115,9 +115,9 @@ class Favourites:
 
 def favoured(model: Classifier, kernel: int, matches: Sequence[Match]) -> np.ndarray:
     """What each class's logit loses on these matches, against the mean, if the kernel is off."""
-    without = twin(model.network)
+    without = shallow_copy(model.network)
     if kernels := without.describe_kernels():
-        kernels.silence(kernel)
+        kernels.ablate(kernel)
     ids = torch.from_numpy(model.encoder.encode([m.before + m.text + m.after for m in matches]))
     with torch.no_grad():
         loss = (model.network(ids) - without(ids)).mean(dim=0)

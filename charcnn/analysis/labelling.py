@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from charcnn import advice
+from charcnn import classifier
 from charcnn.classifier import Classifier
 from charcnn.data.cells import unique_names
 from charcnn.data.columns import role, text_columns, texts_of
@@ -55,7 +55,7 @@ class Labeller:
         """What to tell the user about the rows that got no label, if any."""
         if not self.unseen:
             return self.doubt or None
-        why = advice.cannot_see(self.model.name, self.example)
+        why = classifier.cannot_see(self.model.name, self.example)
         return f"{self.doubt} Rows with no label: {self.unseen:,}. {why}".strip()
 
 

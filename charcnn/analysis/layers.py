@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 import torch
 
-from charcnn.analysis.encoding import ids_per_position
+from charcnn.analysis.frames import ids_per_position
 from charcnn.classifier import Classifier
 from charcnn.models import presets
 from charcnn.models.parts import Layer
 from charcnn.text.encoders import FIRST, Located, paper_encoder
 
-LONGEST = 120  # characters; a picture has room for no more
+MAX_LENGTH = 120  # characters; a picture has room for no more
 STEPS = 127  # the dilated network's last field
 
 

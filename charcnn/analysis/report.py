@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from charcnn.cards import Card
+from charcnn.card import Card, Scores
 
 
 def on_training(card: Card) -> list[str]:
@@ -19,7 +19,7 @@ def on_training(card: Card) -> list[str]:
     return lines + on_scores(card["metrics"]["test"], "test rows")
 
 
-def on_scores(scores: dict[str, Any], rows: str = "rows") -> list[str]:
+def on_scores(scores: Scores, rows: str = "rows") -> list[str]:
     low, high = scores["interval"]
     lines = [
         f"Accuracy {scores['accuracy']:.1%} on {scores['rows']:,} {rows} (95% interval {low:.1%} "

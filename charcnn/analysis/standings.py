@@ -6,11 +6,10 @@ from functools import lru_cache
 
 import pandas as pd
 
-from charcnn.analysis import significance
-from charcnn.cards import Card
+from charcnn.analysis import metrics
+from charcnn.card import Card
 from charcnn.classifier import Classifier
 from charcnn.models.presets import PRESETS
-from charcnn.results import Published
 
 
 def same_data(a: Card, b: Card) -> bool:
@@ -35,7 +34,7 @@ def z_test(a: Card, b: Card) -> tuple[float, float] | None:
         return None
     rows = a["metrics"]["test"]["rows"]
     hits_a, hits_b = (round(card["metrics"]["test"]["accuracy"] * rows) for card in (a, b))
-    return significance.two_proportions(hits_a, hits_b, rows)
+    return metrics.two_proportions(hits_a, hits_b, rows)
 
 
 @lru_cache(maxsize=64)
@@ -54,20 +53,6 @@ def table(cards: Sequence[Card], chosen: Card) -> pd.DataFrame:
     rows = pd.DataFrame([_row(card, chosen) for card in cards])
     rows = rows.astype({"speed": float, "p": float})
     return rows.sort_values("accuracy", ascending=False, kind="stable", ignore_index=True)
-
-
-def published_table(figures: Sequence[Published], chosen: Card) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "model": figure.model,
-            "accuracy": figure.accuracy,
-            "comparable": f"No: {caveat}" if (caveat := figure.caveat(chosen)) else "Yes",
-            "rows": ", ".join(f"{count:,} {split}" for split, count in figure.rows.items()),
-            "data": "; ".join(filter(None, [figure.about, figure.note])),
-            "source": figure.source,
-        }
-        for figure in figures
-    )
 
 
 def _row(card: Card, chosen: Card) -> dict[str, object]:

@@ -7,7 +7,7 @@ import torch
 from charcnn.classifier import Classifier
 from charcnn.text.encoders import FIRST
 
-MOST = 12  # for each class
+MAX_SHOWN = 12  # for each class
 WORDS_AT_ONCE = 50
 
 Votes = dict[str, list[tuple[str, float]]]
@@ -35,12 +35,12 @@ def strongest(model: Classifier, texts: Sequence[str]) -> Votes:
         # What all classes get alike decides nothing.
         votes = (votes[0] - votes[0].mean(dim=1, keepdim=True)) * (ids >= FIRST)[:, None]
         votes[: len(getattr(encoder, "orders", ()))] = 0  # these start before `text` does
-        best, spans = votes.T.topk(min(2 * MOST, len(ids))), located.spans.tolist()
+        best, spans = votes.T.topk(min(2 * MAX_SHOWN, len(ids))), located.spans.tolist()
         for names, row, places in zip(found, *(part.tolist() for part in best), strict=True):
             for vote, place in zip(row, places, strict=True):
                 name = text[slice(*spans[place])]
                 name = name.lower() if encoder.lower else name
                 if vote > names.get(name, 0):
                     names[name] = vote
-    ranked = (sorted(names.items(), key=lambda pair: -pair[1])[:MOST] for names in found)
+    ranked = (sorted(names.items(), key=lambda pair: -pair[1])[:MAX_SHOWN] for names in found)
     return dict(zip(model.labels, ranked, strict=True))

@@ -27,7 +27,7 @@ def app(args: argparse.Namespace) -> None:
     """Serve the app and print its address. Other options go to `streamlit run`."""
     from streamlit.web.cli import main
 
-    from charcnn.ui import classroom
+    from charcnn.ui.server import classroom
 
     options = args.rest
     if args.classroom:

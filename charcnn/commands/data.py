@@ -17,8 +17,7 @@ def add_to(commands: common.Commands) -> None:
 
 def audit(args: argparse.Namespace) -> None:
     """Look for duplicates, leaks, imbalance and unseen characters in a data set."""
-    from charcnn.data.audit import audit
-    from charcnn.data.findings import findings
+    from charcnn.data.audit import audit, findings
 
     found = audit(args.data, args.test, text=args.text, label=args.label, sheet=args.sheet)
     if args.json:

@@ -54,7 +54,7 @@ def evaluate(args: argparse.Namespace) -> None:
 
 def compare(args: argparse.Namespace) -> None:
     """Test whether two models really differ on the same rows."""
-    from charcnn.analysis import metrics, significance
+    from charcnn.analysis import metrics
 
     models = [charcnn.load(args.model), charcnn.load(args.other)]
     splits = [_rows(model, args) for model in models]
@@ -63,7 +63,7 @@ def compare(args: argparse.Namespace) -> None:
     right = [
         metrics.correct(m, s.texts, s.labels, True) for m, s in zip(models, splits, strict=True)
     ]
-    result = {"models": [model.name for model in models]} | significance.compare(*right)
+    result = {"models": [model.name for model in models]} | metrics.compare(*right)
     if args.json:
         common.print_json(result)
     else:

@@ -11,7 +11,7 @@ import charcnn
 from charcnn.commands import common
 
 if TYPE_CHECKING:
-    from charcnn.analysis.explanation import Explanation
+    from charcnn.saliency import Explanation
 
 
 def add_to(commands: common.Commands) -> None:
@@ -38,7 +38,7 @@ def explain(args: argparse.Namespace) -> None:
     if args.json:
         common.print_json(asdict(why))
     elif args.html:
-        from charcnn.figures.saliency import document
+        from charcnn.figures.prediction import document
 
         Path(args.html).write_text(document(why), encoding="utf-8", errors="replace")
     elif why.label:

@@ -3,7 +3,8 @@
 import argparse
 import sys
 
-from charcnn import cards
+from charcnn import registry
+from charcnn.card import Card
 from charcnn.commands.common import Commands, add_json, command, print_json, print_table
 
 
@@ -13,7 +14,7 @@ def add_to(commands: Commands) -> None:
 
 def models(args: argparse.Namespace) -> None:
     """List the bundled models and your own."""
-    found, problems = cards.read_all()
+    found, problems = registry.read_cards()
     for problem in problems:
         print(problem, file=sys.stderr)
     if args.json:
@@ -23,7 +24,7 @@ def models(args: argparse.Namespace) -> None:
     print_table(header, map(_row, found))
 
 
-def _row(card: cards.Card) -> list[object]:
+def _row(card: Card) -> list[object]:
     accuracy = card["metrics"]["test"]["accuracy"]
     origin = "bundled" if card["bundled"] else "you"
     return [

@@ -47,10 +47,10 @@ def predict(args: argparse.Namespace) -> None:
 
 
 def _predict_texts(model: "Classifier", texts: list[str], as_json: bool) -> None:
-    from charcnn import advice
+    from charcnn import classifier
 
     labels, probabilities = model.classify(texts)
-    if note := advice.about_unseen(model.name, texts, labels):
+    if note := classifier.about_unseen(model.name, texts, labels):
         print(note, file=sys.stderr)
     if as_json:
         common.print_json(list(_answers(model, labels, probabilities)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from charcnn import paths
 from charcnn.commands import common
 from charcnn.errors import UserError, choose
-from charcnn.training.grids import BUNDLED, STAGES
+from charcnn.experiments import BUNDLED, STAGES, markdown
 
 
 def add_to(commands: common.Commands) -> None:
@@ -27,8 +27,6 @@ def add_to(commands: common.Commands) -> None:
 def reproduce(args: argparse.Namespace) -> None:
     """Run the papers' grids, or rebuild the bundled models. Run it again to carry on."""
     if args.table:
-        from charcnn.analysis.result_tables import markdown
-
         print(markdown(), end="")
         return
     from charcnn.training.reproduce import bundle, record

@@ -18,7 +18,6 @@ USUAL_NAMES = {
     "label": "label class category target sentiment polarity topic intent rating star emotion",
     "other": "id index date time timestamp author user username",
 }
-_FIELDS = {"--text": "“Text columns”", "--label": "“Label column”", "--sheet": "“Sheet”"}
 _NOT_NUMERIC = r"[^\d\s.,:/+-]"
 _ROLES = {name: role for role, names in USUAL_NAMES.items() for name in names.split()}
 
@@ -112,11 +111,6 @@ def is_release(table: pd.DataFrame) -> bool:
     one_word_classes = any(_is_class_like(f) and _share(f, " ") < 0.5 for f in fields)
     numbers = any(_share(f, r"^\d+$") == 1 for f in fields)
     return _share(first, r"^\d\d?$") == 1 and not one_word_classes and not numbers
-
-
-def naming_fields(message: str) -> str:
-    """A message with the app's fields in place of the command line's options."""
-    return re.sub("|".join(_FIELDS), lambda option: _FIELDS[option[0]], message)
 
 
 def _label_column(table: pd.DataFrame, text: list[str]) -> str:

@@ -11,7 +11,7 @@ _ASCII_NOISE = (string.punctuation + string.whitespace).encode()
 _OTHER_NOISE = regex.compile(r"[[\p{P}\p{Z}\p{Cf}]--\p{ASCII}]+", regex.VERSION1)
 
 
-def bare(text: str) -> bytes:
+def dedup_key(text: str) -> bytes:
     """The text without its case, spacing, punctuation and Unicode form."""
     if not text.isascii():
         text = _OTHER_NOISE.sub("", unicodedata.normalize("NFKD", text))
@@ -27,4 +27,4 @@ def exact_keys(texts: Sequence[str]) -> np.ndarray:
 
 def loose_keys(texts: Sequence[str]) -> np.ndarray:
     """The same, but also equal where texts differ only in case, spacing or punctuation."""
-    return np.fromiter(map(hash, map(bare, texts)), np.int64, len(texts))
+    return np.fromiter(map(hash, map(dedup_key, texts)), np.int64, len(texts))

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import pandas as pd
 
-from charcnn import files
+from charcnn import paths
 from charcnn.data.cells import TEXT
 from charcnn.errors import UserError
 
@@ -31,7 +31,7 @@ def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], to: str | Path | I
     if (kind := path.suffix.lower()) not in EXTENSIONS:
         raise UserError(f"Cannot write {path.name!r}: end its name in {', '.join(EXTENSIONS)}.")
     try:
-        with files.whole(path) as draft, draft.open("xb") as file:
+        with paths.atomic_write(path) as draft, draft.open("xb") as file:
             if kind == ".xlsx":
                 _write_excel(chunks, file)
             elif kind == ".parquet":

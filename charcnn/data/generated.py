@@ -7,7 +7,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from charcnn.data.copies import bare, loose_keys
+from charcnn.data.copies import dedup_key, loose_keys
 from charcnn.data.splits import hold_out
 from charcnn.errors import UserError
 
@@ -54,7 +54,7 @@ def _keyword(rows: int, length: int, rng: np.random.Generator) -> pd.DataFrame:
 
 def _cldr() -> dict[str, pd.DataFrame]:
     names = language_names()
-    phrases = {(code, bare(phrase)): phrase for code in LANGUAGES for phrase in _phrases(code)}
+    phrases = {(code, dedup_key(phrase)): phrase for code in LANGUAGES for phrase in _phrases(code)}
     # A phrase that two languages share has no right answer.
     uses = Counter(key for _, key in phrases)
     rows = [(names[code], phrase) for (code, key), phrase in phrases.items() if uses[key] == 1]

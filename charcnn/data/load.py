@@ -39,7 +39,15 @@ def load_dataset(
     about = _about(found, splits) | {"dropped": dropped}
     if fields_last_first:
         splits = {n: _last_first(s, found.parts.get(n, train)) for n, s in splits.items()}
-    return Dataset(found.name, names, **splits, held_out="test" not in given, about=about)
+    return Dataset(
+        found.name,
+        names,
+        splits["train"],
+        splits["dev"],
+        splits["test"],
+        "test" not in given,
+        about,
+    )
 
 
 def load_split(

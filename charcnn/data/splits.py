@@ -9,7 +9,7 @@ from charcnn.data.labels import listed
 from charcnn.errors import UserError
 
 SHARE = 0.1
-MOST_ROWS = 3000  # enough to measure accuracy within two points; more only slows each epoch
+MAX_ROWS = 3000  # enough to measure accuracy within two points; more only slows each epoch
 
 
 def three_splits(
@@ -52,7 +52,7 @@ def hold_out(labels: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> 
     # One text of each class stays in training, even where another class has a copy of it.
     kept = rows.drop_duplicates("label", keep="last")["key"]
     rows = rows.drop_duplicates("key")
-    share = min(SHARE, MOST_ROWS / len(rows))
+    share = min(SHARE, MAX_ROWS / len(rows))
     sizes = rows.groupby("label")["key"].transform("size")
     can_spare_one = sizes >= min(3, sizes.max())
     rows = rows.assign(quota=np.maximum((sizes * share).round(), can_spare_one))

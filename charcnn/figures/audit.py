@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from charcnn.figures import theme
-from charcnn.figures.confusion import MOST
+from charcnn.figures.confusion import MAX_SHOWN
 from charcnn.figures.scores import named_rows
 
 Report = dict[str, Any]
@@ -15,7 +15,7 @@ Report = dict[str, Any]
 def balance(report: Report) -> go.Figure:
     """Training rows in each class, the largest first."""
     ranked = sorted(report["labels"].items(), key=lambda pair: -pair[1])
-    return _bars(dict(ranked[:MOST]), "Training rows", theme.POSITIVE)
+    return _bars(dict(ranked[:MAX_SHOWN]), "Training rows", theme.POSITIVE)
 
 
 def lengths(report: Report) -> go.Figure:

@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from charcnn.analysis.flip import Flip
-from charcnn.analysis.trust import Blanking
+from charcnn.analysis.sanity_checks import Blanking
 from charcnn.figures import theme
 from charcnn.figures.saliency import escape
 

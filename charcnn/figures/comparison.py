@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from charcnn.analysis.decay import SHARES
-from charcnn.analysis.explanation import Explanation
-from charcnn.cards import Card
+from charcnn.analysis.robustness import SHARES
+from charcnn.card import Card
 from charcnn.figures import saliency, theme
 from charcnn.figures.prediction import percent
 from charcnn.figures.saliency import escape
 from charcnn.figures.scores import named_rows
 from charcnn.figures.theme import DOTTED, LEGEND, PERCENT
 from charcnn.results import Published
+from charcnn.saliency import Explanation
 
 COSTS = {"Size": "megabytes", "Speed": "speed", "Training time": "seconds"}
 _UNITS = {"megabytes": "Megabytes", "speed": "Texts a second", "seconds": "Seconds of training"}

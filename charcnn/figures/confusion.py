@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from charcnn.figures import theme
 
 WRITTEN = 14  # with more classes than this, the numbers no longer fit in the cells
-MOST = 80  # nor the names along the edges
+MAX_SHOWN = 80  # nor the names along the edges
 INK = 0.55  # of the fullest cell, so that its number stays readable
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from charcnn.analysis.explanation import Explanation
 from charcnn.figures import saliency
 from charcnn.figures.saliency import escape
+from charcnn.saliency import Explanation
 
 SHOWN = 6  # with more classes than this, the unlikely ones share a bar
 
@@ -65,4 +65,14 @@ def _bar(label: str, share: float, chosen: bool) -> str:
     return (
         f'<div class="cc-bar{" cc-chosen" if chosen else ""}" style="--p:{share:.4f}" '
         f'title="{share:.2%}"><bdi>{escape(label)}</bdi><b>{escape(percent(share))}</b></div>'
+    )
+
+
+def document(why: Explanation, by_word: bool = False) -> str:
+    """One HTML file that needs nothing else. It styles only itself, so a notebook can show it."""
+    return (
+        '<!doctype html>\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(saliency.heading(why))}</title>\n<style>{saliency.styles()}</style>\n"
+        f'<div class="cc-document">{panel(why, by_word)}</div>\n'
     )

@@ -9,7 +9,7 @@ from itertools import groupby
 import regex
 
 from charcnn import paths
-from charcnn.analysis.explanation import METHODS, Explanation
+from charcnn.saliency import METHODS, Explanation
 
 LONG = 240  # characters; longer texts are drawn smaller
 UNSEEN = {
@@ -100,18 +100,6 @@ def method(why: Explanation) -> str:
     if why.error is not None and why.steps:
         line += f" · completeness error {why.error:.1%} in {why.steps} steps"
     return line
-
-
-def document(why: Explanation, by_word: bool = False) -> str:
-    """One HTML file that needs nothing else. It styles only itself, so a notebook can show it."""
-    from charcnn.figures.prediction import panel  # which is itself built from this module
-
-    return (
-        '<!doctype html>\n<meta charset="utf-8">\n'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(heading(why))}</title>\n<style>{styles()}</style>\n"
-        f'<div class="cc-document">{panel(why, by_word)}</div>\n'
-    )
 
 
 @cache

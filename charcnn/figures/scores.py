@@ -5,21 +5,20 @@ from typing import Any
 import plotly.graph_objects as go
 
 from charcnn.analysis.metrics import LENGTH_EDGES, wilson
+from charcnn.card import ConfidenceBin, LengthBin, Scores, TrainingRecord
 from charcnn.figures import theme
-from charcnn.figures.confusion import MOST
+from charcnn.figures.confusion import MAX_SHOWN
 from charcnn.figures.theme import DOTTED, LEGEND, PERCENT
-
-Scores = dict[str, Any]
 
 
 def per_class(scores: Scores) -> go.Figure:
     """Precision and recall of each class, the weakest at the top."""
-    ranked = sorted(scores["per_class"].items(), key=lambda pair: pair[1]["f1"])[:MOST]
+    ranked = sorted(scores["per_class"].items(), key=lambda pair: pair[1]["f1"])[:MAX_SHOWN]
     places, figure = list(range(len(ranked))), go.Figure()
-    for measure, symbol in (("recall", "circle"), ("precision", "diamond")):
-        values = [own[measure] for _, own in ranked]
+    recall, precision = [c["recall"] for _, c in ranked], [c["precision"] for _, c in ranked]
+    for name, values, symbol in (("Recall", recall, "circle"), ("Precision", precision, "diamond")):
         marker = {"size": 12, "symbol": symbol, "opacity": 0.85}
-        figure.add_scatter(x=values, y=places, name=measure.title(), mode="markers", marker=marker)
+        figure.add_scatter(x=values, y=places, name=name, mode="markers", marker=marker)
     return figure.update_layout(
         xaxis=PERCENT | {"showgrid": True, "tickformat": ".1~%"},
         yaxis=named_rows([name for name, _ in ranked]),
@@ -28,10 +27,11 @@ def per_class(scores: Scores) -> go.Figure:
     )
 
 
-def learning(training: dict[str, Any], measure: str) -> go.Figure:
+def learning(training: TrainingRecord, measure: str) -> go.Figure:
     """The "loss" or the "dev_accuracy" after each epoch, and which epoch was kept."""
-    epochs, values = ([step[key] for step in training["history"]] for key in ("epoch", measure))
-    loss = measure == "loss"
+    history, loss = training["history"], measure == "loss"
+    epochs = [epoch["epoch"] for epoch in history]
+    values = [epoch["loss"] if loss else epoch["dev_accuracy"] for epoch in history]
     line = {"color": theme.NEGATIVE if loss else theme.POSITIVE, "width": 3}
     figure = go.Figure(go.Scatter(x=epochs, y=values, mode="lines+markers", line=line))
     if training["kept_epoch"] in epochs:
@@ -76,7 +76,7 @@ def named_rows(names: list[str], most: int = 22) -> dict[str, Any]:
     }
 
 
-def _with_intervals(x: list[Any], bands: list[dict[str, Any]]) -> go.Scatter:
+def _with_intervals(x: list[Any], bands: list[ConfidenceBin] | list[LengthBin]) -> go.Scatter:
     ends = [wilson(round(band["accuracy"] * band["rows"]), band["rows"]) for band in bands]
     values = [band["accuracy"] for band in bands]
     return go.Scatter(

@@ -27,7 +27,7 @@ from charcnn.models.weights import kept
 from charcnn.text.encoders import FIRST, PAD, Encoder
 
 STACK = ((7, 3), (7, 3), (3, 1), (3, 1), (3, 1), (3, 3))  # (kernel, pool) of layers 1 to 6
-SHORTEST = 123  # the input length that leaves one frame after layer 6
+MIN_LENGTH = 123  # the input length that leaves one frame after layer 6
 STRIDE = math.prod(pool for _, pool in STACK)  # characters from one such frame to the next
 
 
@@ -40,8 +40,8 @@ class ConvNet(Network):
 
     def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
         super().__init__()
-        if encoder.length < SHORTEST:
-            raise UserError(f"This ConvNet needs an input length of at least {SHORTEST}.")
+        if encoder.length < MIN_LENGTH:
+            raise UserError(f"This ConvNet needs an input length of at least {MIN_LENGTH}.")
         filters, hidden = options.filters, options.hidden
         self.symbols = encoder.size - FIRST
         self.frames = [encoder.length]  # of the padded network: its input, then each layer's output
@@ -82,7 +82,7 @@ class ConvNet(Network):
 
     def patched(self, x: Patches) -> Tensor:
         # With this much padding, the last frame of layer 6 sees no text.
-        length = min(math.ceil(len(x.base) / STRIDE) * STRIDE + SHORTEST, self.frames[0])
+        length = min(math.ceil(len(x.base) / STRIDE) * STRIDE + MIN_LENGTH, self.frames[0])
         x = replace(x, base=F.pad(x.base, (0, 0, 0, length - len(x.base))))
         for i, (kernel, pool) in enumerate(STACK):
             x = x.through(partial(self._layer, i), kernel + pool - 1, pool)
@@ -106,7 +106,7 @@ class ConvNet(Network):
 
     @torch.no_grad()
     def quick_start(self) -> None:
-        first, _, *later = self.matrices()
+        first, _, *later = self.muon_parameters()
         first *= 0.7 * self.symbols**0.5  # only one input in each frame is on
         self.convs[0].bias.fill_(-1.5)  # so that kernels start out choosy
         for weight in later:  # these begin by passing their input on, as in a shallow network
@@ -114,7 +114,7 @@ class ConvNet(Network):
             weight[:, 0] += torch.eye(len(weight))
         self.join.share()
 
-    def reach(self, done: float) -> None:
+    def on_step(self, done: float) -> None:
         self.join.own = self.join.shared is None or done >= 0.75
 
     def settle(self) -> None:

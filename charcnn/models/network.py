@@ -64,18 +64,18 @@ class Network(nn.Module):
         others = count(self) - sum(layer.parameters for layer in later)
         return [sliding("Input", x, max(others, 0), field=1), *later]
 
-    def matrices(self) -> list[Tensor]:
+    def muon_parameters(self) -> list[Tensor]:
         """The weights that the default recipe trains with Muon. Adam trains the rest."""
         return [module.weight for module in self.modules() if isinstance(module, Conv)]
 
-    def tables(self) -> list[tuple[Tensor, float]]:
+    def sparse_parameters(self) -> list[tuple[Tensor, float]]:
         """Optional: weights with sparse gradients, each with its learning rate for Adagrad."""
         return []
 
     def quick_start(self) -> None:
         """Optional: rearrange fresh weights so that the default recipe learns sooner."""
 
-    def reach(self, done: float) -> None:
+    def on_step(self, done: float) -> None:
         """Optional: told before each step what share of the training is done."""
 
     def settle(self) -> None:

@@ -98,7 +98,7 @@ class NgramConvNet(Network):
         pooled = _beside(found.max(), found.sum(), torch.tensor(len(x.base)))
         return self._readers(x.sum()[:, : self.classes], pooled) @ self.blend[:2]
 
-    def tables(self) -> list[tuple[Tensor, float]]:
+    def sparse_parameters(self) -> list[tuple[Tensor, float]]:
         return [(self.votes, 0.12), (self.vectors, 0.03)]
 
     @torch.no_grad()

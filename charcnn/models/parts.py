@@ -42,7 +42,7 @@ class Kernels:
         conv = self.convs[0]
         return conv.dilation if isinstance(conv, Conv) else conv.dilation[0]
 
-    def silence(self, kernel: int) -> None:
+    def ablate(self, kernel: int) -> None:
         """Make one kernel put out zeros. Call this only on the kernels of a `twin`."""
         for conv in self.convs:
             for name, values in list(conv.named_parameters()):
@@ -73,11 +73,11 @@ def count(*modules: nn.Module) -> int:
     return sum(weight.numel() for module in modules for weight in module.parameters())
 
 
-def twin(module: Module) -> Module:
+def shallow_copy(module: Module) -> Module:
     """A copy that shares the weights. Hook or rewire it, and other threads notice nothing."""
     new = copy.copy(module)
     new._parameters, new._forward_hooks = dict(module._parameters), OrderedDict()
-    new._modules = {name: twin(m) for name, m in module._modules.items() if m is not None}
+    new._modules = {name: shallow_copy(m) for name, m in module._modules.items() if m is not None}
     return new
 
 
@@ -89,7 +89,7 @@ def watch(network: nn.Module, x: Tensor, rest: Callable[[Any, Tensor], Tensor]) 
     length = x.shape[1]
     batch = x.repeat(length + 1, 1, 1)
     batch[torch.arange(length) + 1, torch.arange(length)] = torch.nan
-    network, layers = twin(network), []
+    network, layers = shallow_copy(network), []
     names = {module: name for name, module in network.named_modules()}
 
     def note(module: nn.Module, inputs: Any, out: Any) -> None:

@@ -30,12 +30,18 @@ class Preset:
     grid: dict[str, list[Any]] = field(default_factory=dict)  # its paper's search, bar dropout
 
 
-ZHANG = {"optimiser": "sgd", "rate": 0.01, "schedule": "halving", "epochs": 33, "decay": 1e-5}
-CONVNET = {"epochs": 12, "crop": 0.8, "join": 0.04, "rate": 4e-4}
+ZHANG = {
+    "optimiser": "sgd",
+    "learning_rate": 0.01,
+    "schedule": "halving",
+    "epochs": 33,
+    "weight_decay": 1e-5,
+}
+CONVNET = {"epochs": 12, "crop": 0.8, "join": 0.04, "learning_rate": 4e-4}
 ALPHABET_FIRST = ("alphabet", "characters", "bytes", "pinyin")
 WOOD_DOUGHTY = {
     "optimiser": "adam",
-    "rate": 1e-4,
+    "learning_rate": 1e-4,
     "betas": (0.85, 0.997),
     "epochs": 200,
     "window": 3,
@@ -47,7 +53,7 @@ RNN_GRID: dict[str, list[Any]] = {
     "bidirectional": [False, True],
     "readout": ["last", "max"],
 }
-QUICK = {"batch": 64, "rate": 2e-3, "muon_rate": 0.04, "epochs": 10}
+QUICK = {"batch_size": 64, "learning_rate": 2e-3, "muon_learning_rate": 0.04, "epochs": 10}
 second_paper = partial(Preset, recipe=QUICK, paper=WOOD_DOUGHTY, length=None)
 baseline = partial(Preset, network="linear:Linear", paper={"lower": True}, length=5000)
 bag = partial(
@@ -61,7 +67,13 @@ PRESETS = {
     "ngram-convnet": Preset(
         "N-gram ConvNet",
         "ngram_convnet:NgramConvNet",
-        recipe={"epochs": 4, "batch": 64, "min_steps": 500, "rate": 2e-3, "smoothing": 0},
+        recipe={
+            "epochs": 4,
+            "batch_size": 64,
+            "min_steps": 500,
+            "learning_rate": 2e-3,
+            "label_smoothing": 0,
+        },
         encodings=("characters", "bytes", "pinyin"),
         encoder={"kind": "ngrams", "buckets": 2**20},
         trainer="readers:ReaderTrainer",
@@ -86,7 +98,7 @@ PRESETS = {
         "CNN-A",
         "cnn_a:CnnA",
         options={"dropout": 0.3},
-        recipe=QUICK | {"rate": 1e-3, "muon_rate": 0.05},
+        recipe=QUICK | {"learning_rate": 1e-3, "muon_learning_rate": 0.05},
         grid={
             "width": [1, 2, 3],
             "filters": [128, 256],
@@ -99,13 +111,13 @@ PRESETS = {
         "CNN-B",
         "cnn_b:CnnB",
         options={"dropout": 0.1},
-        recipe=QUICK | {"rate": 1e-3, "muon_rate": 0.12, "epochs": 13},
+        recipe=QUICK | {"learning_rate": 1e-3, "muon_learning_rate": 0.12, "epochs": 13},
         grid={"layers": [1, 2], "widest": [3, 5], "filters": [128, 256]},
     ),
     "bytenet": second_paper(
         "ByteNet",
         "bytenet:ByteNet",
-        recipe=QUICK | {"muon_rate": 0.02, "epochs": 4},
+        recipe=QUICK | {"muon_learning_rate": 0.02, "epochs": 4},
         grid={"blocks": [2, 3], "layers": [3, 4, 5], "filters": [128, 256]},
     ),
     "gru": second_paper("GRU", "rnn:Gru", recipe=QUICK | {"epochs": 8}, grid=RNN_GRID),

@@ -102,7 +102,7 @@ class Rnn(Embedded):
             x = torch.cat([way[2] for way in ways], dim=2)
         return found
 
-    def matrices(self) -> list[Tensor]:
+    def muon_parameters(self) -> list[Tensor]:
         cells = (*self.forwards, *self.backwards)
         return [weight for cell in cells for weight in cell.parameters() if weight.dim() == 2]
 

@@ -10,22 +10,22 @@ from zlib import error as BadCompression
 
 import numpy as np
 
+from charcnn import paths
 from charcnn.errors import UserError
-from charcnn.text import files
 from charcnn.text.rewrite import NORMALISE
 from charcnn.text.words import BAG, WORD
 
-MOST_WORDS = 100_000  # word2vec files list the commonest first
-MOST_DIMENSIONS = 4096
-_LONGEST_LINE = 32 * MOST_DIMENSIONS
+MAX_WORDS = 100_000  # word2vec files list the commonest first
+MAX_DIMENSIONS = 4096
+_MAX_LINE = 32 * MAX_DIMENSIONS
 
 
 def clusters(vectors: str | None) -> tuple[str, ...]:
     """A vocabulary for `Words`: each entry is the words of one k-means cluster, commonest first."""
     path = _find(vectors)
-    kept = files.cache() / f"centroids-{BAG}-{MOST_WORDS}-{files.sha256(path)[:32]}.json"
+    kept = paths.downloads() / f"centroids-{BAG}-{MAX_WORDS}-{paths.sha256(path)[:32]}.json"
     if not kept.is_file():
-        files.keep(kept.name, json.dumps(_cluster(*read_vectors(path))).encode())
+        paths.keep_download(kept.name, json.dumps(_cluster(*read_vectors(path))).encode())
     return tuple(json.loads(kept.read_bytes()))
 
 
@@ -41,7 +41,7 @@ def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
                 # An underscore marks a phrase, such as New_York.
                 if WORD.fullmatch(word) and "_" not in word and np.isfinite(vector).all():
                     found.setdefault(word, vector)
-                if len(found) == MOST_WORDS:
+                if len(found) == MAX_WORDS:
                     break
         return list(found), np.stack(list(found.values()))
     except (OSError, EOFError, ValueError, BadCompression) as error:
@@ -53,7 +53,7 @@ def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
 
 def _entries(file: BufferedIOBase) -> Iterator[tuple[bytes, np.ndarray]]:
     words, size = map(int, file.readline(100).split())
-    if not 1 <= size <= MOST_DIMENSIONS:
+    if not 1 <= size <= MAX_DIMENSIONS:
         raise ValueError(size)
     start = file.tell()
     try:  # nothing in the header says which of the two formats follows
@@ -67,7 +67,7 @@ def _entries(file: BufferedIOBase) -> Iterator[tuple[bytes, np.ndarray]]:
 
 
 def _text_entry(file: BufferedIOBase, size: int) -> tuple[bytes, np.ndarray]:
-    word, *numbers = file.readline(_LONGEST_LINE).rsplit(maxsplit=size)
+    word, *numbers = file.readline(_MAX_LINE).rsplit(maxsplit=size)
     return word, np.array(numbers, dtype=np.float32).reshape(size)
 
 

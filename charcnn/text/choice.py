@@ -7,9 +7,8 @@ from typing import Any
 import regex
 
 from charcnn.text import pinyin, rewrite
-from charcnn.text.encoders import ALPHABET, Encoder, paper_encoder
+from charcnn.text.encoders import ALPHABET, Bytes, Encoder, paper_encoder
 from charcnn.text.ngrams import ByteNgrams, Ngrams
-from charcnn.text.utf8 import Bytes
 from charcnn.text.words import Words
 
 KINDS = {kind.kind: kind for kind in (Encoder, Bytes, Words, Ngrams, ByteNgrams)}

@@ -3,12 +3,13 @@
 import string
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
+import regex
 
 from charcnn.text import rewrite
 
@@ -46,6 +47,7 @@ class Encoder:
     lower: bool = False
     social: bool = False  # URLs and @mentions become one token each
     pinyin: bool = False
+    normalise: bool = True  # spacing and letter width make no difference; format 1 lacks this
 
     @property
     def size(self) -> int:
@@ -153,3 +155,36 @@ def pad(ids: np.ndarray, lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     rows = np.full((len(sizes), sizes.max(initial=1)), PAD, dtype=np.int64)
     rows[np.arange(rows.shape[1]) < sizes[:, None]] = ids
     return rows
+
+
+@dataclass(frozen=True)
+class Bytes(Encoder):
+    """One id for each byte. A prepared text holds one character for each, so `length` is bytes."""
+
+    kind: ClassVar[str] = "bytes"
+
+    def symbols(self) -> list[str]:
+        names = zip(self.vocabulary, super().symbols(), strict=True)
+        return [name if byte.isascii() else f"{ord(byte):02X}" for byte, name in names]
+
+    def sees(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
+        # A byte alone does not show whether it is part of a space, so look at the text as well.
+        written = np.array([bool(_as_text(text).strip()) for text in prepared], dtype=bool)
+        return written & super().sees(prepared, ids)
+
+    @cached_property
+    def _steps(self) -> list[rewrite.Step]:
+        return [*super()._steps, rewrite.Step(_edits, shortcut=_as_bytes)]
+
+
+def _as_bytes(text: str) -> str:
+    return text.encode("utf-8", "surrogatepass").decode("latin-1")
+
+
+def _as_text(prepared: str) -> str:
+    return prepared.encode("latin-1").decode("utf-8", "replace")
+
+
+def _edits(text: str) -> Iterable[rewrite.Edit]:
+    for match in regex.finditer(r"[^\x00-\x7f]", text):
+        yield match.start(), match.end(), _as_bytes(match[0])

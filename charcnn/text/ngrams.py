@@ -6,10 +6,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from charcnn.text.encoders import FIRST, PAD, UNKNOWN, Encoder
-from charcnn.text.utf8 import Bytes
+from charcnn.text.encoders import FIRST, PAD, UNKNOWN, Bytes, Encoder
 
-FEWEST_BUCKETS = 4096
+MIN_BUCKETS = 4096
 # Odd, with well-mixed bits. Stored models depend on it, and on the steps in `units`.
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -41,7 +40,7 @@ class Ngrams(Encoder):
     def fit(self, prepared: Sequence[str], min_count: int) -> Self:
         """A copy that knows the characters. A little text gets fewer buckets than were asked."""
         known = super().fit(prepared, min_count).vocabulary
-        enough = max(2 * len(self.orders) * sum(map(len, prepared)), FEWEST_BUCKETS)
+        enough = max(2 * len(self.orders) * sum(map(len, prepared)), MIN_BUCKETS)
         vocabulary = known if " " in known or not known else (*known, " ")
         return replace(self, vocabulary=vocabulary, buckets=min(self.buckets, enough))
 

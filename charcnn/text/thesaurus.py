@@ -10,8 +10,8 @@ from urllib.request import urlopen
 import numpy as np
 import regex
 
+from charcnn import paths
 from charcnn.errors import UserError
-from charcnn.text import files
 
 P = Q = 0.5  # r words are replaced with probability ~ P**r, by the synonym of rank s with ~ Q**s
 
@@ -20,7 +20,7 @@ INSTALLED = (Path("/usr/share/mythes"),)
 URL = f"https://raw.githubusercontent.com/LibreOffice/dictionaries/libreoffice-7.5.0.3/en/{NAME}"
 SHA256 = "8a3e4637450b7277428da248f0a604b5c92942bc30507220c051181462340f39"
 TIMEOUT = 4  # seconds
-MOST_BYTES = 100_000_000
+MAX_BYTES = 100_000_000
 
 _WORD = regex.compile(r"\w+(?:['’-]\w+)*")
 
@@ -85,7 +85,7 @@ def load(source: str = "auto") -> Thesaurus:
 
 def find() -> Path | None:
     """The English thesaurus, if it is installed or has been downloaded."""
-    places = (folder / NAME for folder in (*INSTALLED, files.cache()))
+    places = (folder / NAME for folder in (*INSTALLED, paths.downloads()))
     return next((path for path in places if path.is_file()), None)
 
 
@@ -94,12 +94,12 @@ def download() -> Path:
     fix = f"give --thesaurus the path of {NAME}, which comes with LibreOffice and mythes-en-us"
     try:
         with urlopen(URL, timeout=TIMEOUT) as response:
-            content = response.read(MOST_BYTES)
+            content = response.read(MAX_BYTES)
     except (OSError, HTTPException) as error:
         raise UserError(f"The thesaurus could not be downloaded; go online, or {fix}.") from error
     if hashlib.sha256(content).hexdigest() != SHA256:
         raise UserError(f"The downloaded thesaurus has the wrong checksum; try again, or {fix}.")
-    return files.keep(NAME, content)
+    return paths.keep_download(NAME, content)
 
 
 @lru_cache(maxsize=1)
@@ -110,7 +110,7 @@ def _read(path: Path, modified: int) -> Thesaurus:
     try:
         with path.open("rb") as file:
             encoding = file.readline(40).decode("utf-8-sig").strip()
-            lines = iter(file.read(MOST_BYTES).decode(encoding).strip().split("\n"))
+            lines = iter(file.read(MAX_BYTES).decode(encoding).strip().split("\n"))
         for line in lines:
             entry, meanings = line.lower().rsplit("|", 1)
             terms = [t.strip() for _ in range(int(meanings)) for t in next(lines).split("|")[1:]]

@@ -11,10 +11,9 @@ from typing import Any
 
 import psutil
 
-from charcnn import cards
-from charcnn.errors import UserError
+from charcnn import registry
+from charcnn.errors import UserError, resource_errors
 from charcnn.training import jobs
-from charcnn.training.failures import explained
 from charcnn.training.jobs import Job
 from charcnn.training.run import Run
 
@@ -25,14 +24,14 @@ _STARTING = threading.RLock()
 
 def submit(run: Run) -> Job:
     """Queue a run. If the same run is queued or running already, that job is returned."""
-    with _STARTING, explained():
+    with _STARTING, resource_errors():
         for job, state in listed():
             if state["state"] in ACTIVE and job.read("asked") == asdict(run):
                 return job
             if state["state"] in ACTIVE and job.name.casefold() == (run.name or "").casefold():
                 raise UserError(f"A job is training {job.name!r} already; choose another name.")
         if run.name is not None:
-            cards.free_folder(run.name, run.overwrite)
+            registry.free_folder(run.name, run.overwrite)
         for job, state in listed():
             if state["state"] in jobs.ENDED:
                 job.discard()  # it was only kept to say how it ended
@@ -49,7 +48,7 @@ def start(job: Job) -> None:
             return
         (job.folder / "stop").unlink(missing_ok=True)
         before = job.read("state")
-        process = spawn("train", str(job.folder))
+        process = _spawn(job)
         threading.Thread(target=process.wait, daemon=True).start()  # or it lingers as a zombie
         while process.poll() is None and job.read("state") in (before, {}):
             time.sleep(0.02)
@@ -73,12 +72,7 @@ def listed() -> list[tuple[Job, dict[str, Any]]]:
     return found
 
 
-def estimate(described: str) -> subprocess.Popen[bytes]:
-    """A process that tries a run, given as JSON, and prints `estimate.of(run)` as JSON."""
-    return spawn("estimate", described, stdout=subprocess.PIPE)
-
-
-def spawn(*words: str, stdout: int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
+def _spawn(job: Job) -> subprocess.Popen[bytes]:
     # OpenMP's threads spin while they wait, so one too many slows the app twentyfold.
     me = psutil.Process()
     usable = len(me.cpu_affinity()) if hasattr(me, "cpu_affinity") else os.cpu_count() or 1
@@ -86,5 +80,8 @@ def spawn(*words: str, stdout: int = subprocess.DEVNULL) -> subprocess.Popen[byt
     here = [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH", "")]  # if not installed
     environment = {"OMP_NUM_THREADS": str(spare)} | dict(os.environ)
     environment["PYTHONPATH"] = os.pathsep.join(filter(None, here))
-    command = [sys.executable, "-P", "-m", "charcnn.training.worker", str(os.getpid()), *words]
-    return subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=stdout)
+    worker = ["-m", "charcnn.training.worker", str(os.getpid()), str(job.folder)]
+    command = [sys.executable, "-P", *worker]
+    return subprocess.Popen(
+        command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
+    )

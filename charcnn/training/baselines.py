@@ -29,7 +29,7 @@ PAPER_ORDERS = (3, 4, 5)
 PAPER_ALPHAS = (0.0005, 0.005, 0.05, 0.5, 5.0)
 BAG_COSTS = (0.03, 0.1, 0.3, 1.0, 3.0)
 TUNING_CHARACTERS = 1_500_000  # the orders are chosen on a sample of this size
-MOST_CHARACTERS = 80_000_000  # each takes about 100 bytes as n-grams
+MAX_CHARACTERS = 80_000_000  # each takes about 100 bytes as n-grams
 CHUNK = 256  # texts counted at a time
 
 
@@ -45,9 +45,9 @@ def fit_ngrams(network: Linear, task: Task, recipe: Recipe, run: Run) -> dict[st
     """A linear SVM on TF-IDF, or the second paper's logistic regression on counts (section 3.3)."""
     train = _shown(task, run)
     characters = int(train.lengths().sum())
-    if characters > MOST_CHARACTERS:
+    if characters > MAX_CHARACTERS:
         raise UserError(
-            f"{run.arch} fits at most {MOST_CHARACTERS:,} characters in memory, and this is "
+            f"{run.arch} fits at most {MAX_CHARACTERS:,} characters in memory, and this is "
             f"{characters:,}; give a shorter length, fewer rows or another architecture."
         )
     if run.recipe == "paper":
@@ -93,7 +93,7 @@ class Search:
         seen = np.flatnonzero(frequency) if x.nnz else np.arange(1)
         idf = np.where(frequency, 1 + np.log((1 + len(classes)) / (1 + frequency)), 0)
         x, dev = (_weigh(m[:, seen], idf[seen]) if self.tfidf else m[:, seen] for m in (x, dev))
-        favour = batches.favour(task.train.classes, task.classes) ** self.balance
+        favour = batches.class_weights(task.train.classes, task.classes) ** self.balance
         for value, model in models.items():
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # dev judges each fit as it is

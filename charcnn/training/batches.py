@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-SHORTEST_PIECE = 16
+MIN_PIECE = 16
 POOL = 40  # batches whose rows are sorted by length together
 
 
@@ -27,7 +27,7 @@ class Examples:
 
 
 def crop(
-    texts: Sequence[str], share: float, rng: np.random.Generator, shortest: int = SHORTEST_PIECE
+    texts: Sequence[str], share: float, rng: np.random.Generator, shortest: int = MIN_PIECE
 ) -> list[str]:
     """Cut a share of the texts to random pieces, as many of 20 to 40 characters as of 80 to 160."""
     pieces = list(texts)
@@ -64,7 +64,7 @@ def batches(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np
     return [found[i] for i in rng.permutation(len(found))]
 
 
-def favour(classes: np.ndarray, count: int) -> np.ndarray:
+def class_weights(classes: np.ndarray, count: int) -> np.ndarray:
     """For each class, the factor that lifts it to half an even share, if it has less than that."""
     rows = np.bincount(classes, minlength=count).clip(min=1)
     return (rows.mean() / 2 / rows).clip(min=1)

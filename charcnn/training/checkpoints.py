@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from charcnn import files
+from charcnn import paths
 
 INTERVAL = 3.0  # seconds at least between two checkpoints, so a short run writes none
 OVERHEAD = 0.02  # the most of the time that is spent on writing them
@@ -32,7 +32,7 @@ class Checkpoints:
         tensors: dict[str, Tensor] = {}
         outline = json.dumps(_outline(state, tensors))
         try:
-            with files.whole(self.path) as draft:
+            with paths.atomic_write(self.path) as draft:
                 save_file(tensors, draft, {"outline": outline})
         except SafetensorError as error:  # it reports the system's errors as text
             raise OSError(errno.EIO, str(error)) from error

@@ -14,16 +14,16 @@ from charcnn.text.words import Words
 from charcnn.training.run import Run
 
 USUAL_LENGTH = 1014
-LONGEST = 20_000
-MOST_WEIGHTS = 2**25  # of an n-gram table, which has one for each id and class
+MAX_LENGTH = 20_000
+MAX_WEIGHTS = 2**25  # of an n-gram table, which has one for each id and class
 
 
 def check(run: Run) -> None:
     """Refuse settings that cannot work, before any data is loaded."""
     if run.encoding is not None:
         choose(f"{run.arch} encoding", run.encoding, dict.fromkeys(preset(run.arch).encodings))
-    if run.length is not None and not (type(run.length) is int and 1 <= run.length <= LONGEST):
-        raise UserError(f"The length must be a whole number from 1 to {LONGEST:,}.")
+    if run.length is not None and not (type(run.length) is int and 1 <= run.length <= MAX_LENGTH):
+        raise UserError(f"The length must be a whole number from 1 to {MAX_LENGTH:,}.")
     if run.min_count is not None and not (type(run.min_count) is int and run.min_count >= 1):
         raise UserError("The minimum count must be a whole number of at least 1.")
     if run.vectors is not None and not preset(run.arch).vectors:
@@ -56,7 +56,7 @@ def start(run: Run, data: Dataset, lower: bool) -> Encoder:
         if longest := options.get("longest"):
             settings["orders"] = sorted({round(1 + (longest - 1) * i / 5) for i in range(6)})
         wanted = options.get("buckets", settings["buckets"])
-        settings["buckets"] = min(wanted, MOST_WEIGHTS // len(data.labels))
+        settings["buckets"] = min(wanted, MAX_WEIGHTS // len(data.labels))
     encoder = choice.learnt_encoder(encoding, **settings)
     if chosen.vectors:
         return replace(encoder, vocabulary=centroids.clusters(run.vectors))

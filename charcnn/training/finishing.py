@@ -3,17 +3,20 @@
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from charcnn import held_out, store
-from charcnn.analysis import calibration, metrics
-from charcnn.analysis.scoring import score
+from charcnn.analysis import metrics
+from charcnn.card import Calibration
 from charcnn.classifier import Classifier
 from charcnn.data.dataset import Split
 from charcnn.errors import UserError
+from charcnn.inference import score
 from charcnn.text.encoders import count_characters
-from charcnn.training.batches import Examples, favour
+from charcnn.training import calibration
+from charcnn.training.batches import Examples, class_weights
 from charcnn.training.training import Training
 
 TRAIN_ROWS = 50_000  # the card's training metrics are of the first so many
@@ -47,7 +50,7 @@ def measure(training: Training, show: bool = False, seconds: float | None = None
     if run.int8:  # the card is about the weights as they will be stored
         network.load_state_dict(store.unpack(packed))
     shares = np.bincount(task.train.classes, minlength=task.classes) / len(task.train)
-    card = {
+    card: Any = {
         "arch": run.arch,
         "options": training.options,
         "parameters": sum(weight.numel() for weight in network.parameters()),
@@ -73,7 +76,7 @@ def measure(training: Training, show: bool = False, seconds: float | None = None
     }
     # A catalogue set can be loaded again by name; a user's file may move or change.
     reloadable = data.about["catalogue"] and not (run.test or run.text or run.label)
-    private = {} if reloadable else {held_out.FILE: held_out.serialise(data.test)}
+    private = {} if reloadable else held_out.private_files(data)
     return Finished(store.files_of(model, packed), private, run.overwrite)
 
 
@@ -82,13 +85,13 @@ def _weights(training: Training) -> np.ndarray:
 
     A network soon knows its few rare rows by heart, which undoes most of the loop's handicap.
     """
-    to_half = favour(training.task.train.classes, training.task.classes)
+    to_half = class_weights(training.task.train.classes, training.task.classes)
     return np.where((to_half >= 2) & training.recipe.balance, np.minimum(2 * to_half, 20), 1.0)
 
 
 def _calibrate(
     model: Classifier, dev: Examples, most: int | None, weights: np.ndarray
-) -> calibration.Calibration:
+) -> Calibration:
     usual, rows = int(np.median(dev.lengths())), _spread(len(dev), most)
     mixed = replace(
         dev, texts=[dev.texts[i] for i in rows], classes=dev.classes[rows]

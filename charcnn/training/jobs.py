@@ -13,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from charcnn import cards, files, paths
+from charcnn import paths, registry
 from charcnn.data import catalogue
 from charcnn.errors import UserError
 from charcnn.training.run import FILES, Run
@@ -42,7 +42,7 @@ class Job:
         return _read(self.folder / f"{part}.json")
 
     def write(self, part: str, content: dict[str, Any]) -> None:
-        files.write_whole(self.folder / f"{part}.json", json.dumps(content).encode())
+        paths.write_atomically(self.folder / f"{part}.json", json.dumps(content).encode())
 
     def mark(self, **state: str | int) -> None:
         """Say how the job stands, in space that was set aside, so a full disk can be reported."""
@@ -135,7 +135,7 @@ def anchored(run: Run) -> Run:
 
 def new_name(run: Run) -> str:
     data = PurePath(run.data).name.lstrip(".").split(".")[0]
-    return f"{cards.safe_name(data[:40])}-{run.arch}-{secrets.token_hex(3)}"
+    return f"{registry.safe_name(data[:40])}-{run.arch}-{secrets.token_hex(3)}"
 
 
 def _files(run: Run) -> dict[str, Path]:

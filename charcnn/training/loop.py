@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from charcnn.analysis.scoring import score
 from charcnn.errors import UserError
+from charcnn.inference import score
 from charcnn.models.network import Network
 from charcnn.text.encoders import Encoder
 from charcnn.training import batches, distributed
@@ -57,7 +57,7 @@ class Trainer:
         self.network = network.to(hardware.device)
         self.optimisers = optimisers_for(network, recipe, DTYPES[hardware.precision])
         self.rates = [group["lr"] for group in self._groups()]
-        self.steps_per_epoch = math.ceil(len(task.train) / recipe.batch)
+        self.steps_per_epoch = math.ceil(len(task.train) / recipe.batch_size)
         self.total_steps = recipe.epochs * self.steps_per_epoch
         # Rare classes train with a handicap, so they come out ahead once it is lifted.
         handicap = np.log(_favour(task, recipe))
@@ -81,7 +81,7 @@ class Trainer:
             epoch, done = divmod(progress.step, self.steps_per_epoch)
             rng = np.random.default_rng([self.seed, epoch])
             shown = self._examples(rng)
-            for rows in batches.batches(shown.lengths(), self.recipe.batch, rng)[done:]:
+            for rows in batches.batches(shown.lengths(), self.recipe.batch_size, rng)[done:]:
                 progress.losses.append(self.learn(shown, rows))
                 progress.step += 1
                 if progress.step % self.steps_per_epoch == 0:
@@ -93,7 +93,7 @@ class Trainer:
         step = self.progress.step
         rows, share = distributed.share_of(batch)
         torch.manual_seed(self.seed * 1_000_003 + step * distributed.size() + distributed.rank())
-        self.network.reach(step / self.total_steps)
+        self.network.on_step(step / self.total_steps)
         for group, rate in zip(self._groups(), self.rates, strict=True):
             group["lr"] = rate * self.recipe.pace(step, self.steps_per_epoch)
         with self.hardware.autocast():
@@ -102,7 +102,7 @@ class Trainer:
         # A network may have several readers. Each must get the answer right on its own.
         each = logits.float().reshape(len(rows), self.task.classes, -1) - self.handicap[:, None]
         truth = truth[:, None].expand(-1, each.shape[2])
-        loss = share * F.cross_entropy(each, truth, label_smoothing=self.recipe.smoothing)
+        loss = share * F.cross_entropy(each, truth, label_smoothing=self.recipe.label_smoothing)
         self.network.zero_grad()
         loss.backward()
         if not math.isfinite(value := distributed.average(self.network, loss)):
@@ -169,7 +169,7 @@ def dev_scores(network: Network, task: Task, recipe: Recipe) -> dict[str, float]
 
 
 def _favour(task: Task, recipe: Recipe) -> np.ndarray:
-    return batches.favour(task.train.classes, task.classes) ** recipe.balance
+    return batches.class_weights(task.train.classes, task.classes) ** recipe.balance
 
 
 def best_epoch(scores: list[float], window: int) -> int:

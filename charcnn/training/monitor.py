@@ -6,13 +6,13 @@ from statistics import fmean
 
 import numpy as np
 
-from charcnn import files
+from charcnn import paths
 from charcnn.analysis import first_layer
 from charcnn.training.jobs import Job
 from charcnn.training.training import Training
 
 INTERVAL = 0.5  # seconds between reports
-MOST_POINTS = 400  # on the curve of the loss
+MAX_POINTS = 400  # on the curve of the loss
 KERNELS = 32  # enough to see them take shape
 
 
@@ -35,7 +35,7 @@ class Monitor:
         epoch, done = progress.step / trainer.steps_per_epoch, progress.step / trainer.total_steps
         if self.losses:
             self.curve.append([epoch, fmean(self.losses)])
-        if len(self.curve) > MOST_POINTS:
+        if len(self.curve) > MAX_POINTS:
             self.curve = self.curve[::2]
         report = {
             "done": done,
@@ -60,5 +60,5 @@ class Monitor:
             weights = kernels.weight.detach().float().cpu().numpy()
         else:
             return
-        with files.whole(self.job.kernels) as draft, draft.open("wb") as file:
+        with paths.atomic_write(self.job.kernels) as draft, draft.open("wb") as file:
             np.save(file, weights[:: -(-len(weights) // KERNELS)])

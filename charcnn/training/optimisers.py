@@ -13,16 +13,22 @@ from charcnn.training.recipes import Recipe
 def optimisers_for(network: Network, recipe: Recipe, dtype: torch.dtype) -> list[Optimizer]:
     """Optimisers that between them cover every weight once."""
     if recipe.optimiser == "sgd":
-        return [torch.optim.SGD(network.parameters(), recipe.rate, 0.9, weight_decay=recipe.decay)]
-    matrices = network.matrices() if recipe.optimiser == "muon" else []
-    taken = [*matrices, *(table for table, _ in network.tables())]
+        return [
+            torch.optim.SGD(
+                network.parameters(), recipe.learning_rate, 0.9, weight_decay=recipe.weight_decay
+            )
+        ]
+    matrices = network.muon_parameters() if recipe.optimiser == "muon" else []
+    taken = [*matrices, *(table for table, _ in network.sparse_parameters())]
     rest = [p for p in network.parameters() if not any(p is weight for weight in taken)]
     found: list[Optimizer] = [
-        torch.optim.AdamW(rest, recipe.rate, recipe.betas, weight_decay=recipe.decay, fused=True)
+        torch.optim.AdamW(
+            rest, recipe.learning_rate, recipe.betas, weight_decay=recipe.weight_decay, fused=True
+        )
     ]
     if matrices:
-        found.append(Muon(matrices, recipe.muon_rate, recipe.decay, dtype))
-    if tables := network.tables():
+        found.append(Muon(matrices, recipe.muon_learning_rate, recipe.weight_decay, dtype))
+    if tables := network.sparse_parameters():
         found.append(RowAdagrad([{"params": [table], "lr": rate} for table, rate in tables], {}))
     return found
 

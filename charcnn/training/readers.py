@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from charcnn.analysis.scoring import like_lengths
+from charcnn.inference import like_lengths
 from charcnn.models.ngram_convnet import NgramConvNet
 from charcnn.text.encoders import FIRST, Encoder
 from charcnn.training.batches import Examples

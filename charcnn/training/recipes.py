@@ -11,15 +11,15 @@ class Recipe:
     """The defaults here are the quick recipe. A preset lists only what it changes."""
 
     optimiser: str = "muon"  # "muon" (with Adam for what is not a hidden matrix), "adam" or "sgd"
-    rate: float = 1e-3  # of Adam or SGD
-    muon_rate: float = 0.02
+    learning_rate: float = 1e-3  # of Adam or SGD
+    muon_learning_rate: float = 0.02
     betas: tuple[float, float] = (0.9, 0.99)
-    decay: float = 0.03
+    weight_decay: float = 0.03
     schedule: str = "anneal"  # "anneal", "halving" or "constant"
     epochs: int = 6
     min_steps: int = 300  # a small data set gets more epochs, until it has had this many steps
-    batch: int = 128
-    smoothing: float = 0.05
+    batch_size: int = 128
+    label_smoothing: float = 0.05
     crop: float = 0.0  # the share of rows cut to a random piece, so that short text is familiar
     join: float = 0.0  # the share of rows joined to others of their class, so long text is too
     balance: bool = True  # favour rare classes
@@ -42,10 +42,10 @@ class Recipe:
 PLAIN = Recipe(
     quick_start=False,
     min_steps=0,
-    smoothing=0,
+    label_smoothing=0,
     balance=False,
     lower=False,
-    decay=0,
+    weight_decay=0,
     schedule="constant",
 )
 
@@ -66,6 +66,6 @@ def recipe_for(
             raise UserError("The share of rows to crop must be from 0 to 1.")
         recipe = replace(recipe, crop=crop)
     if recipe.min_steps:  # few rows learn better in smaller batches
-        recipe = replace(recipe, batch=min(recipe.batch, max(rows // 50, 16)))
-    enough = -(-recipe.min_steps * recipe.batch // rows)
+        recipe = replace(recipe, batch_size=min(recipe.batch_size, max(rows // 50, 16)))
+    enough = -(-recipe.min_steps * recipe.batch_size // rows)
     return replace(recipe, epochs=epochs or max(recipe.epochs, min(enough, 100)))

@@ -43,6 +43,10 @@ class Run:
     int8: bool = _option(False, "store large matrices as 8-bit integers, a quarter of the size")
     overwrite: bool = _option(False, "replace a model of the same name")
 
+    def reading(self) -> dict[str, Any]:
+        """The options that say how its tables are read, as keywords of `load_dataset`."""
+        return {"text": self.text, "label": self.label, "sheet": self.sheet}
+
     def command(self) -> str:
         """The command that does the same. Files appear by name alone, so it is safe to share."""
         words = ["charcnn", "train", PurePath(self.data).name]

@@ -8,12 +8,12 @@ from dataclasses import asdict
 
 from tqdm import tqdm
 
-from charcnn import cards, store
+from charcnn import registry, store
+from charcnn.card import Card
 from charcnn.classifier import Classifier
-from charcnn.errors import UserError
+from charcnn.errors import Paused, UserError, resource_errors
 from charcnn.training import distributed, hardware, jobs
 from charcnn.training.checkpoints import Checkpoints
-from charcnn.training.failures import Paused, explained
 from charcnn.training.finishing import finish
 from charcnn.training.run import Run
 from charcnn.training.task import Frames
@@ -23,8 +23,8 @@ from charcnn.training.training import Training
 def carry_out(run: Run, frames: Frames | None = None, progress: bool = True) -> Classifier:
     """Train the model that `run` describes, store it and return it as it was stored."""
     if run.name is not None:
-        cards.free_folder(run.name, run.overwrite)  # refuse now, not after the training
-    with explained():
+        registry.free_folder(run.name, run.overwrite)  # refuse now, not after the training
+    with resource_errors():
         if not frames:
             return resume(jobs.create(run), progress)
         training = train(run, frames, progress)  # a DataFrame cannot be found again to resume on
@@ -34,7 +34,7 @@ def carry_out(run: Run, frames: Frames | None = None, progress: bool = True) -> 
 def resume(job: jobs.Job, progress: bool = True) -> Classifier:
     """Carry a job on from its last checkpoint, or from the start if it has none."""
     try:
-        with job.claim(), explained(), prepared(job) as training:
+        with job.claim(), resource_errors(), prepared(job) as training:
             _with_bar(training, checkpointed(training, job), progress)
             folder = finish(training, job.name, progress)
     except KeyboardInterrupt:
@@ -51,14 +51,14 @@ def resume(job: jobs.Job, progress: bool = True) -> Classifier:
     return store.load(folder)
 
 
-def carry_out_all(runs: Iterable[Run], progress: bool = True) -> list[cards.Card]:
+def carry_out_all(runs: Iterable[Run], progress: bool = True) -> list[Card]:
     """The card of each named run. Finished runs are skipped and unfinished ones resumed."""
     return [_finished(run) or _carry_on(run, progress).card for run in runs]
 
 
 def train(run: Run, frames: Frames | None = None, progress: bool = False) -> Training:
     """Train in memory only. `finishing.finish` can store the result later."""
-    with explained():
+    with resource_errors():
         training = Training(run, frames)
         _with_bar(training, training.steps(), progress)
     return training
@@ -72,7 +72,7 @@ def dev_score(run: Run, frames: Frames | None = None) -> float:
 def follow() -> None:
     """What the other processes do under torchrun, while the leader carries out the run."""
     run, machine, state = distributed.from_leader()
-    with explained(), machine.in_use():
+    with resource_errors(), machine.in_use():
         training = Training(run, machine=machine)
         training.restore(state)
         _with_bar(training, training.steps(), show=False)
@@ -122,11 +122,11 @@ def hint(job: jobs.Job) -> str:
     return f"To carry on: charcnn train --resume {shlex.quote(job.name)}"
 
 
-def _finished(run: Run) -> cards.Card | None:
+def _finished(run: Run) -> Card | None:
     if run.name is None:
         raise UserError("Each run in a list needs a name, by which it is found again.")
     with suppress(UserError):
-        card = cards.read(cards.trained() / run.name)
+        card = registry.read_card(registry.trained() / run.name)
         if card["training"]["command"] == run.command() and "stopped" not in card["training"]:
             return card
     return None

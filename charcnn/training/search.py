@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from charcnn import cards, files, paths
+from charcnn import paths, registry
 from charcnn.errors import UserError
 from charcnn.models.presets import DROPOUTS, full_options, preset
 from charcnn.training import runner
@@ -28,7 +28,7 @@ def search(run: Run, on_trial: Callable[[Trial, int], object]) -> Run:
     Each score is kept on disk, so the same search carries on where it was interrupted.
     """
     if run.name is not None:
-        cards.free_folder(run.name, run.overwrite)  # refuse now, not after the search
+        registry.free_folder(run.name, run.overwrite)  # refuse now, not after the search
     defaults = full_options(run.arch, run.options)
     dropouts = {"dropout": DROPOUTS} if "dropout" in defaults else {}
     grids = [_points(grid, run.options) for grid in (preset(run.arch).grid, dropouts)]
@@ -53,7 +53,7 @@ def _points(grid: dict[str, list[Any]], fixed: dict[str, Any]) -> list[dict[str,
 def _trial(run: Run, folder: Path) -> Trial:
     file = folder / f"{_digest(full_options(run.arch, run.options))}.json"
     if not file.is_file():
-        files.write_whole(file, json.dumps(runner.dev_score(run)).encode())
+        paths.write_atomically(file, json.dumps(runner.dev_score(run)).encode())
     return Trial(run.options, json.loads(file.read_text(encoding="utf-8")))
 
 

@@ -55,9 +55,7 @@ def _load(run: Run, frames: Frames, fields_last_first: bool) -> Dataset:
     return load_dataset(
         frames.get("data", run.data),
         frames.get("test", run.test),
-        text=run.text,
-        label=run.label,
-        sheet=run.sheet,
+        **run.reading(),
         keep_overlap=run.keep_overlap,
         fields_last_first=fields_last_first,
     )

@@ -4,7 +4,6 @@ Stop therefore never waits for a slow step, and needs no signal. PyTorch is impo
 training thread, so a job that only waits in the queue takes little memory.
 """
 
-import json
 import os
 import shutil
 import sys
@@ -20,10 +19,8 @@ from typing import TYPE_CHECKING, Any
 import psutil
 from filelock import FileLock
 
-from charcnn.errors import UserError
+from charcnn.errors import Paused, UserError, resource_errors
 from charcnn.training import jobs
-from charcnn.training.failures import Paused, explained
-from charcnn.training.run import Run
 
 if TYPE_CHECKING:
     from charcnn.training.finishing import Finished
@@ -95,7 +92,7 @@ def train(folder: str, app: psutil.Process) -> None:
     with job.claim():
         worker = Worker(job, app)
         try:
-            with explained():
+            with resource_errors():
                 ending = worker.work()
         except UserError as error:
             state = "paused" if isinstance(error, Paused) else "failed"
@@ -114,26 +111,12 @@ def train(folder: str, app: psutil.Process) -> None:
         os._exit(0)  # the locks go with the process, so the next job never overlaps this one
 
 
-def estimate(described: str, app: psutil.Process) -> None:
-    def attempt() -> dict[str, Any]:
-        started = time.perf_counter()
-        from charcnn.training import estimate
-
-        try:
-            with explained():
-                return estimate.of(Run(**json.loads(described)), started)
-        except UserError as error:
-            return {"problem": str(error)}
-
-    print(json.dumps(watch(attempt, app)), flush=True)
-
-
-def main(app: str, what: str, argument: str) -> None:
+def main(app: str, folder: str) -> None:
     # The app comes first. On Linux this holds for the threads that are started afterwards.
     me = psutil.Process()
     me.nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", min(me.nice() + 5, 19)))
     try:
-        {"train": train, "estimate": estimate}[what](argument, psutil.Process(int(app)))
+        train(folder, psutil.Process(int(app)))
     except (KeyboardInterrupt, psutil.NoSuchProcess, UserError):
         os._exit(1)  # without waiting for the training thread; the job can be resumed
 

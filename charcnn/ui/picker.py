@@ -5,10 +5,11 @@ from contextlib import suppress
 
 import streamlit as st
 
-from charcnn.cards import Card
+from charcnn.card import Card
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
-from charcnn.ui import access, examples, visitor
+from charcnn.ui import examples
+from charcnn.ui.server import access, visitor
 from charcnn.ui.widgets import plain
 
 

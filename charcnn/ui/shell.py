@@ -9,10 +9,11 @@ from typing import Any
 import streamlit as st
 import torch
 
-from charcnn import cards, paths, store
+from charcnn import paths, registry, store
 from charcnn.errors import UserError
 from charcnn.figures import saliency
-from charcnn.ui import access, examples, lanes, picker, visitor
+from charcnn.ui import examples, picker
+from charcnn.ui.server import access, lanes, visitor
 from charcnn.ui.widgets import component, plain, web_file
 
 LOGO = str(paths.ASSETS / "web" / "logo.svg")
@@ -21,10 +22,10 @@ LOGO = str(paths.ASSETS / "web" / "logo.svg")
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
     torch.set_num_threads(1)  # OpenMP's threads stall each other as soon as a core is busy
-    lanes.QUICK.submit(_warm, cards.BUNDLED / access.FIRST_MODEL).result()
+    lanes.QUICK.submit(_warm, registry.BUNDLED / access.FIRST_MODEL).result()
     gc.freeze()  # the libraries stay for good, so the collector need not keep visiting them
-    for folder in cards.folders().values():
-        if folder.parent == cards.BUNDLED:
+    for folder in registry.folders().values():
+        if folder.parent == registry.BUNDLED:
             lanes.SLOW.submit(_warm, folder)
     yield
 

@@ -5,8 +5,9 @@ from dataclasses import astuple
 import streamlit as st
 
 from charcnn.classifier import Classifier
-from charcnn.ui import examples, picker, visitor
-from charcnn.ui.visitor import Question
+from charcnn.ui import examples, picker
+from charcnn.ui.server import visitor
+from charcnn.ui.server.visitor import Question
 from charcnn.ui.widgets import component
 
 
@@ -29,7 +30,7 @@ def text_box(
         "text": text,
         "revision": revision,
         "edit": me.edit,
-        "limit": visitor.LONGEST_TEXT,
+        "limit": visitor.MAX_TEXT_LENGTH,
         "tooLong": visitor.TOO_LONG,
         "examples": list(examples.for_model(model).items()) if show_examples else [],
         "question": repr((model.name, id(model), astuple(explain))) if explain else None,

@@ -8,9 +8,9 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from charcnn import paths
-from charcnn.analysis.explanation import Explanation
 from charcnn.figures import saliency, theme
-from charcnn.ui import visitor
+from charcnn.saliency import Explanation
+from charcnn.ui.server import visitor
 
 # After reading escapes, Streamlit still rewrites :smile:, arrows, dashes and addresses.
 _REWRITTEN = re.compile(

@@ -13,21 +13,20 @@ from streamlit.testing.v1 import AppTest
 from torch import nn
 
 from charcnn import paths
-from charcnn.analysis import encoding, first_layer, kernels, layers, votes
+from charcnn.analysis import first_layer, frames, kernels, layers, votes
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
-from charcnn.figures import encoding as encoding_figures
 from charcnn.figures import kernel as kernel_figures
 from charcnn.figures import layers as layer_figures
+from charcnn.figures import one_hot as encoding_figures
 from charcnn.figures.wall import wall
 from charcnn.models import presets
 from charcnn.models.network import Network
-from charcnn.text.encoders import ALPHABET, FIRST, Encoder, paper_encoder
+from charcnn.text.encoders import ALPHABET, FIRST, Bytes, Encoder, paper_encoder
 from charcnn.text.ngrams import Ngrams
-from charcnn.text.utf8 import Bytes
 from charcnn.text.words import Words
-from charcnn.ui import access
-from charcnn.ui.visitor import Visitor
+from charcnn.ui.server import access
+from charcnn.ui.server.visitor import Visitor
 
 TEXT = "the price of oil rose by 3% as the cup final began"
 MARKUP = "<!-- <b>x</b> & $a$ *b* :red[c]"
@@ -97,7 +96,9 @@ def test_every_view_finds_a_planted_kernel(planted):
     layer = first_layer.of(planted.network, planted.encoder)
     assert "".join(layer.symbols[i] for i in layer.kernel(2)[-3:].argmax(axis=1)) == "oil"
     assert layer.strength.argmax() == kernels.peaks(planted, "OIL").argmax() == 2
-    top = kernels.Favourites(planted, ["no match", "", "Crude Oil fell", "a soiled coat"]).top(2)
+    top = kernels.TopActivations(planted, ["no match", "", "Crude Oil fell", "a soiled coat"]).top(
+        2
+    )
     assert [(m.text, m.response) for m in top[:2]] == [("a soil", 1), ("ude Oil", 1)]
     assert kernels.favoured(planted, 2, top).argmax() == 0
     assert not kernels.favoured(planted, 3, top).any()
@@ -139,7 +140,7 @@ def test_looking_inside_leaves_a_shared_model_alone(arch):
     model = make(arch)
     before = model.network(ids_of(model, TEXT))
     last = len(kernels.of(model).widths) - 1
-    assert kernels.favoured(model, last, kernels.Favourites(model, [TEXT]).top(last)).any()
+    assert kernels.favoured(model, last, kernels.TopActivations(model, [TEXT]).top(last)).any()
     Network.describe_layers(model.network, ids_of(model, TEXT))
     assert torch.equal(model.network(ids_of(model, TEXT)), before)
     assert not any(module._forward_hooks for module in model.network.modules())
@@ -198,7 +199,7 @@ def test_the_remark_tells_being_a_letter_from_being_common(bonus):
 
 
 def test_columns_show_the_reversal_the_blanks_and_the_cut():
-    found = encoding.columns(paper_encoder(length=4), "Cut a é!")
+    found = frames.columns(paper_encoder(length=4), "Cut a é!")
     assert [found.names[i - FIRST] for i in found.ids[~found.blank, 0]] == ["!", "a"]
     assert found.blank.tolist() == [False, True, True, False]
     assert found.spans[:, 0].tolist() == [7, 6, 5, 4]
@@ -207,18 +208,18 @@ def test_columns_show_the_reversal_the_blanks_and_the_cut():
 
 @pytest.mark.parametrize(("way", "columns"), [("Bytes", 3), ("Pinyin", len("cha2"))])
 def test_one_character_can_take_several_columns(way, columns):
-    assert encoding.columns(encoding.others([TEXT])[way], "茶").spans.tolist() == [[0, 1]] * columns
+    assert frames.columns(frames.others([TEXT])[way], "茶").spans.tolist() == [[0, 1]] * columns
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.sampled_from(ALL), st.text(max_size=12) | st.sampled_from(["", "  ", "İ🙂", "a" * 3000]))
 def test_any_text_can_be_drawn(arch, text):
     model = make(arch)
-    found = encoding.columns(model.encoder, text)
+    found = frames.columns(model.encoder, text)
     ones = encoding_figures.picture(found, model.encoder.backward).data[1]
     assert len(ones.x) == (found.ids >= FIRST).sum()
     assert "<script" not in encoding_figures.in_braille(text + "<script", found)
-    if stages := layers.flow(model, text[: layers.LONGEST]):
+    if stages := layers.flow(model, text[: layers.MAX_LENGTH]):
         assert layer_figures.flow(stages, text, model.labels, (1, 0)).layout.shapes
     if arch in CONVOLUTIONAL:
         trace = kernels.trace(model, 0, text)
@@ -230,7 +231,7 @@ def test_markup_stays_text():
     model = make("cnn-a")
     trace = kernels.trace(model, 0, MARKUP)
     html = [
-        kernel_figures.matches(kernels.Favourites(model, [MARKUP]).top(0)),
+        kernel_figures.matches(kernels.TopActivations(model, [MARKUP]).top(0)),
         kernel_figures.written_sum(trace, 0),
         layer_figures.lit_text(MARKUP, 0, 20),
     ]

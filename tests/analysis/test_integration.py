@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from charcnn.analysis.integration import MOST_STEPS, TOLERANCE, integrate
+from charcnn.saliency import MAX_STEPS, TOLERANCE, integrate
 
 END = torch.tensor([[[1.0], [2.0]]])
 
@@ -18,11 +18,11 @@ def test_steps_go_where_the_answer_moves():
 
     slope, error, steps = integrate(cliff, END, batch=4)
     assert error < TOLERANCE
-    assert steps < MOST_STEPS
+    assert steps < MAX_STEPS
     assert (slope * END).flatten().tolist() == pytest.approx([1, 0], abs=TOLERANCE)
 
 
 def test_a_jump_that_has_no_gradient_ends_at_the_cap_with_its_true_error():
     _, error, steps = integrate(lambda x: (x[:, 0, 0] - 0.3).sign(), END, batch=64)
-    assert MOST_STEPS - 4 < steps <= MOST_STEPS
+    assert MAX_STEPS - 4 < steps <= MAX_STEPS
     assert error == pytest.approx(1)

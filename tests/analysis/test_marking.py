@@ -5,8 +5,8 @@ import pytest
 
 import charcnn
 from charcnn import held_out
-from charcnn.analysis import decay, metrics, standings
-from charcnn.analysis.marking import Marking, rejoined
+from charcnn.analysis import metrics, robustness, standings
+from charcnn.analysis.predictions import Predictions, rejoined
 from charcnn.data.load import load_split
 from charcnn.errors import UserError
 from charcnn.text.typos import KINDS
@@ -22,7 +22,7 @@ def model(tmp_path_factory):
 
 
 def marked(model, split):
-    work = Marking(model, split)
+    work = Predictions(model, split)
     while not work.is_done():
         work.step()
     return work
@@ -44,7 +44,7 @@ def test_the_scores_are_those_of_evaluate_and_each_count_is_its_list(model):
 
 
 def test_the_class_that_was_clicked_is_marked_first(model):
-    work, card = Marking(model, held_out.rows_of(model)), np.full((3, 3), -1)
+    work, card = Predictions(model, held_out.rows_of(model)), np.full((3, 3), -1)
     work.step(first=2, seconds=0)
     assert [work.is_done(c) for c in (0, 1, 2, None)] == [False, False, True, False]
     own = model.card["metrics"]["test"]["confusion"][2]
@@ -65,24 +65,24 @@ def test_the_cards_rows_are_told_from_others_in_either_order_of_fields(model):
     split = held_out.rows_of(model)
     turned = rejoined(split, model, last_first=True)
     assert turned.texts != split.texts
-    assert Marking(model, split).has_the_rows_of("test")
-    assert Marking(model, turned).has_the_rows_of("test")
-    assert not Marking(model, replace(split, labels=split.labels[::-1])).has_the_rows_of("test")
-    assert not Marking(model, split, most=10).has_the_rows_of("test")
+    assert Predictions(model, split).has_the_rows_of("test")
+    assert Predictions(model, turned).has_the_rows_of("test")
+    assert not Predictions(model, replace(split, labels=split.labels[::-1])).has_the_rows_of("test")
+    assert not Predictions(model, split, most=10).has_the_rows_of("test")
 
 
 def test_a_label_that_the_model_lacks_is_named(model):
     with pytest.raises(UserError, match="'fish'"):
-        Marking(model, load_split(noisy.table(20).replace("birds", "fish")))
+        Predictions(model, load_split(noisy.table(20).replace("birds", "fish")))
 
 
 def test_typos_blind_a_bag_of_words(model):
-    rows = decay.sample(held_out.rows_of(model))
-    clean, spoilt = (decay.accuracy(model, rows, share, KINDS) for share in (0, 1))
+    rows = robustness.sample(held_out.rows_of(model))
+    clean, spoilt = (robustness.accuracy(model, rows, share, KINDS) for share in (0, 1))
     assert clean == model.card["metrics"]["test"]["accuracy"] > spoilt + 0.2
-    curve = decay.steadiness(model, "robin heron finch", KINDS)
+    curve = robustness.steadiness(model, "robin heron finch", KINDS)
     assert (curve[0], curve[-1]) == (1, 0)
-    assert decay.steadiness(model, "", KINDS) is None
+    assert robustness.steadiness(model, "", KINDS) is None
 
 
 def test_only_cards_of_the_same_rows_are_tested_against_each_other(model):

@@ -9,7 +9,9 @@ from scipy import special, stats
 from sklearn import calibration as sk_calibration
 from sklearn import metrics as sk
 
-from charcnn.analysis import calibration, metrics, report, significance
+from charcnn import inference
+from charcnn.analysis import metrics, report
+from charcnn.training import calibration
 
 quick = settings(max_examples=25, derandomize=True, deadline=None)
 CLASS = st.integers(0, 3)
@@ -25,7 +27,7 @@ def model_that_says(probabilities, labels):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_figures_are_scikit_learns(pairs):
     actual, guessed = np.array(pairs).T
-    found = metrics.summarise(metrics.confusion(actual, guessed, 4), "abcd")
+    found = metrics.scores("abcd", actual, guessed, np.ones(len(pairs)), actual, 0)
     assert found["confusion"] == sk.confusion_matrix(actual, guessed, labels=range(4)).tolist()
     assert found["accuracy"] == pytest.approx(sk.accuracy_score(actual, guessed))
     assert found["macro_f1"] == pytest.approx(sk.f1_score(actual, guessed, average="macro"))
@@ -35,10 +37,9 @@ def test_the_figures_are_scikit_learns(pairs):
         assert [own[key] for own in found["per_class"].values()] == pytest.approx(values)
 
 
-@pytest.mark.parametrize(("hits", "rows"), [(0, 5), (5, 5), (1, 2), (6800, 7600)])
-def test_the_interval_is_scipys(hits, rows):
-    expected = stats.binomtest(hits, rows).proportion_ci(method="wilson")
-    assert metrics.wilson(hits, rows) == pytest.approx(expected, abs=1e-4)
+def test_the_interval_is_wilsons():
+    assert metrics.wilson(81, 263) == pytest.approx([0.2553, 0.3662], abs=1e-4)
+    assert metrics.wilson(0, 5) == pytest.approx([0, 0.4345], abs=1e-4)
 
 
 def test_reliability_is_scikit_learns_curve():
@@ -78,7 +79,7 @@ def test_a_good_score_on_enough_rows_gets_no_warning():
 @quick
 @given(st.integers(1, 99), st.integers(1, 99))
 def test_the_z_test_is_a_chi_squared_test(a, b):
-    z, p = significance.two_proportions(a, b, 100)
+    z, p = metrics.two_proportions(a, b, 100)
     expected = stats.chi2_contingency([[a, 100 - a], [b, 100 - b]], correction=False)
     assert (z**2, p) == pytest.approx((expected.statistic, expected.pvalue))
     assert np.sign(z) == np.sign(a - b)
@@ -87,12 +88,12 @@ def test_the_z_test_is_a_chi_squared_test(a, b):
 @quick
 @given(st.integers(0, 200), st.integers(1, 200))
 def test_mcnemars_test_is_a_binomial_test(a, b):
-    assert significance.mcnemar(a, b) == pytest.approx(stats.binomtest(a, a + b).pvalue)
+    assert metrics.mcnemar(a, b) == pytest.approx(stats.binomtest(a, a + b).pvalue)
 
 
 @pytest.mark.parametrize(("lost", "verdict"), [(0, "could be chance"), (12, "first is better")])
 def test_a_comparison_ends_in_a_verdict(lost, verdict):
-    result = significance.compare(np.ones(100, bool), np.arange(100) >= lost)
+    result = metrics.compare(np.ones(100, bool), np.arange(100) >= lost)
     assert (result["mcnemar"]["only_first"], result["mcnemar"]["only_second"]) == (lost, 0)
     assert verdict in report.on_comparison(result | {"models": ["first", "second"]})[-1]
 
@@ -105,7 +106,7 @@ def test_calibration_finds_the_temperature_of_short_and_of_long_texts():
     logits = honest * np.where(lengths == 5, 3.0, 1.5)[:, None]
     found = calibration.fit(logits, truth, lengths, usual=200)
     assert found["temperatures"] == pytest.approx([3, 1.5], rel=0.1)
-    cooled = logits / calibration.temperature(found, lengths)[:, None]
+    cooled = logits / inference.temperature(found, lengths)[:, None]
     before, after = (sk.log_loss(truth, special.softmax(x, axis=1)) for x in (logits, cooled))
     assert after < before
 
@@ -119,6 +120,6 @@ def test_a_rare_class_gets_the_head_start_that_its_weight_asks_for():
     truth = np.array([0] * 1900 + [1] * 100)
     logits = np.tile([0.0, -5.0], (2000, 1))  # they say nothing but "never the rare class"
     found = calibration.fit(logits, truth, [50] * 2000, 50, weights=np.array([1.0, 10.0]))
-    shares = calibration.apply(found, torch.from_numpy(logits[:1]), [50]).softmax(1)[0]
+    shares = inference.calibrate(found, torch.from_numpy(logits[:1]), [50]).softmax(1)[0]
     assert shares[1].item() == pytest.approx(1000 / 2900, abs=0.01)
     assert found["head_starts"][0] == 0

@@ -2,12 +2,12 @@ import pytest
 import torch
 
 import charcnn
-from charcnn.analysis import flip, trust
-from charcnn.analysis.explanation import METHODS
+from charcnn.analysis import flip, sanity_checks
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
 from charcnn.figures import checks
 from charcnn.models import presets
+from charcnn.saliency import METHODS
 from charcnn.text.choice import learnt_encoder
 
 TEXT = "Champions win the cup final"
@@ -32,7 +32,7 @@ def untrained(arch):
 
 
 def test_blanking_the_top_characters_hurts_more_than_random_ones(news):
-    found = trust.check(news, TEXT)
+    found = sanity_checks.check(news, TEXT)
     curve = found.blanking
     assert list(found.maps) == list(METHODS)
     start = found.maps["occlusion"].probabilities["Sports"]
@@ -43,9 +43,9 @@ def test_blanking_the_top_characters_hurts_more_than_random_ones(news):
 
 def test_random_weights_give_another_map_and_leave_the_model_alone(news):
     before = news.explain(TEXT)
-    other = trust.with_random_weights(news).explain(TEXT, target=before.label)
-    assert trust.agreement(before, before) == pytest.approx(1)
-    assert abs(trust.agreement(before, other)) < 0.8
+    other = sanity_checks.with_random_weights(news).explain(TEXT, target=before.label)
+    assert sanity_checks.agreement(before, before) == pytest.approx(1)
+    assert abs(sanity_checks.agreement(before, other)) < 0.8
     assert news.explain(TEXT).scores == before.scores
 
 
@@ -53,7 +53,7 @@ def test_the_edits_found_really_change_the_prediction(news):
     found = flip.flip(news, TEXT)
     assert news.predict([TEXT, found.text]) == [found.before, found.after]
     assert found.before != found.after
-    assert 1 <= len(found.edits) <= flip.MOST_EDITS
+    assert 1 <= len(found.edits) <= flip.MAX_EDITS
 
 
 def test_edits_are_marked_and_markup_stays_text():
@@ -66,13 +66,13 @@ def test_edits_are_marked_and_markup_stays_text():
 @pytest.mark.parametrize("arch", [arch for arch in presets.PRESETS if arch != "large"])
 def test_both_checks_run_on_every_kind_of_model(arch):
     model = untrained(arch)
-    assert len(trust.check(model, "a cup", "input-x-gradient").untrained.scores) == 5
+    assert len(sanity_checks.check(model, "a cup", "input-x-gradient").untrained.scores) == 5
     for text in ("a", "a cup"):
         found = flip.flip(model, text)
         assert model.predict([found.text]) == [found.after]
 
 
-@pytest.mark.parametrize("check", [trust.check, flip.flip])
+@pytest.mark.parametrize("check", [sanity_checks.check, flip.flip])
 @pytest.mark.parametrize(
     ("text", "message"), [("", "no text"), ("中文", "see none"), ("a" * 601, "600 characters")]
 )

@@ -10,14 +10,14 @@ from playwright.sync_api import expect
 
 from benchmarks import classroom as benchmark
 from benchmarks.serving import serve
-from charcnn import cards, paths
-from charcnn.ui import access
+from charcnn import paths, registry
+from charcnn.ui.server import access
 
 
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
     folder = tmp_path_factory.mktemp("room")
-    shutil.copytree(cards.BUNDLED / access.FIRST_MODEL, folder / "home" / "models" / "homework")
+    shutil.copytree(registry.BUNDLED / access.FIRST_MODEL, folder / "home" / "models" / "homework")
     # Streamlit's greeting would ask the internet for this machine's address.
     options = ["--server.address", "0.0.0.0", "--logger.hideWelcomeMessage", "true"]
     with serve(paths.APP_ROOT / "app.py", folder, *options) as running:

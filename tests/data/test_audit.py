@@ -3,8 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from charcnn.data.audit import audit
-from charcnn.data.findings import findings
+from charcnn.data.audit import audit, findings
 
 TRAIN = """text,label
 Good film,pos

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from charcnn.data import labels, splits
-from charcnn.data.copies import bare
+from charcnn.data.copies import dedup_key
 from charcnn.data.load import load_dataset, load_split
 from charcnn.errors import UserError
 
@@ -21,7 +21,7 @@ def test_dev_and_test_are_stratified_tenths(reviews):
 
 
 def test_a_large_set_holds_out_no_more_than_it_needs(reviews, monkeypatch):
-    monkeypatch.setattr(splits, "MOST_ROWS", 20)
+    monkeypatch.setattr(splits, "MAX_ROWS", 20)
     data = load_dataset(reviews({"a": 500, "b": 500}))
     assert len(data.dev) == len(data.test) == 20
 
@@ -53,7 +53,7 @@ def test_tiny_and_rare_classes_keep_training_rows(reviews, counts):
 def test_no_copy_is_trained_on_and_every_row_is_accounted_for(reviews, rows, seed):
     table = pd.concat([reviews({"x": 5, "y": 5}), pd.DataFrame(rows, columns=["text", "label"])])
     data = load_dataset(table, seed=seed)
-    train, dev, test = (set(map(bare, s.texts)) for s in (data.train, data.dev, data.test))
+    train, dev, test = (set(map(dedup_key, s.texts)) for s in (data.train, data.dev, data.test))
     assert not train & dev and not train & test and not dev & test
     assert set(data.train.labels) == set(data.labels)
     assert sum(data.about["rows"].values()) + data.about["dropped"] == len(table)
@@ -71,9 +71,9 @@ def test_copies_of_test_texts_are_dropped_unless_asked_for(reviews):
 
 
 def test_what_counts_as_a_copy():
-    assert bare("Ça  va, STRAßE…") == bare("c\u0327a va strasse")
-    assert bare("你好，世界！") == bare("你好世界")
-    assert len({bare(text) for text in [":)", ":(", "ok 👍", "ok 👎", "schon", "schön"]}) == 6
+    assert dedup_key("Ça  va, STRAßE…") == dedup_key("c\u0327a va strasse")
+    assert dedup_key("你好，世界！") == dedup_key("你好世界")
+    assert len({dedup_key(text) for text in [":)", ":(", "ok 👍", "ok 👎", "schon", "schön"]}) == 6
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from charcnn.analysis.explanation import Explanation
 from charcnn.figures import prediction, saliency
+from charcnn.saliency import Explanation
 
 MARKUP = "<!-- <b>x</b> & $a$ *b* :red[c]"
 
@@ -106,7 +106,7 @@ def test_markup_stays_text_as_a_text_a_label_and_a_model_name():
     shown = Parsed(prediction.panel(why, offers=[MARKUP]))
     assert f"Why {MARKUP}?{MARKUP}" in shown.text
     assert ("button", {"data-model": MARKUP}) in shown.tags
-    assert "<!--" not in saliency.document(why)
+    assert "<!--" not in prediction.document(why)
 
 
 def test_many_classes_share_a_bar():
@@ -117,7 +117,7 @@ def test_many_classes_share_a_bar():
 
 
 def test_the_document_needs_nothing_and_styles_only_itself():
-    page = saliency.document(explanation("half an emoji \ud83d"))
+    page = prediction.document(explanation("half an emoji \ud83d"))
     assert b"completeness error 1.2%" in page.encode("utf-8")
     assert not regex.search(r"<script|<link|src=|url\(|@import", page)
     rules = regex.sub(r"(?s)/\*.*?\*/|@container[^{]*\{", "", saliency.styles())

@@ -74,6 +74,6 @@ def test_texts_too_short_for_the_longer_orders(train):
 
 
 def test_too_much_text_is_refused(train, monkeypatch):
-    monkeypatch.setattr(baselines, "MOST_CHARACTERS", 1000)
+    monkeypatch.setattr(baselines, "MAX_CHARACTERS", 1000)
     with pytest.raises(UserError, match="at most 1,000 characters"):
         train("char-ngrams")

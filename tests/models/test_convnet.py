@@ -70,7 +70,7 @@ def test_folding_the_quick_start_leaves_the_papers_network(done):
     network, ids = random_network(300), random_ids(300, [40, 300])
     names = set(network.state_dict())
     network.quick_start()
-    network.reach(done)
+    network.on_step(done)
     before = network(ids)
     network.settle()
     assert set(network.state_dict()) == names

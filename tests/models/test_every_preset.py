@@ -10,8 +10,8 @@ import torch
 
 import charcnn
 from charcnn import store
-from charcnn.analysis.explanation import METHODS
 from charcnn.models.presets import PRESETS, full_options
+from charcnn.saliency import METHODS
 from charcnn.text.encoders import PAD, UNKNOWN
 
 TEXT = "the xq quartz a wjk"

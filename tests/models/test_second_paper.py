@@ -43,7 +43,7 @@ def test_the_papers_sizes_and_recipe(arch):
     assert made.embedding.embedding_dim == 64
     assert network(arch, embedding=512).embedding.embedding_dim == 512
     paper = recipe_for(arch, "paper", None, 1000)
-    assert (paper.optimiser, paper.rate, paper.betas) == ("adam", 1e-4, (0.85, 0.997))
+    assert (paper.optimiser, paper.learning_rate, paper.betas) == ("adam", 1e-4, (0.85, 0.997))
     assert (paper.epochs, paper.window, paper.schedule) == (200, 3, "constant")
 
 

@@ -7,7 +7,7 @@ from captum.attr import FeatureAblation
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from charcnn.analysis import saliency
+from charcnn import saliency
 from charcnn.models import presets, sparse, sparse_conv
 from charcnn.models.conv import Conv
 from charcnn.models.gru import GRU
@@ -71,7 +71,7 @@ def test_patched_copies_get_the_logits_of_whole_ones(arch, options, size, width)
 @pytest.mark.parametrize(("arch", "options"), [NETWORKS[0], NETWORKS[8]])
 @pytest.mark.parametrize("probes", [1024, 7])
 def test_occlusion_is_what_blanking_each_whole_text_gives(monkeypatch, arch, options, probes):
-    monkeypatch.setattr(saliency, "MOST_PROBES", probes)
+    monkeypatch.setattr(saliency, "MAX_PROBES", probes)
     network, encoder = random_network(arch, options)
     located, question = encoder.locate("é" + random_text(50)), saliency.Question(0, [1, 2])
     known = located.ids >= FIRST

@@ -43,7 +43,7 @@ def test_every_form_reads_the_same(file, form, pack):
 
 
 def test_reading_stops_at_the_cap(file, monkeypatch):
-    monkeypatch.setattr(centroids, "MOST_WORDS", 2)
+    monkeypatch.setattr(centroids, "MAX_WORDS", 2)
     file.write_bytes(content("binary")[:-5])
     assert centroids.read_vectors(file)[0] == ["cat", "café"]
 

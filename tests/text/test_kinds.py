@@ -10,9 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from charcnn.text.choice import KINDS
-from charcnn.text.encoders import FIRST, PAD, UNKNOWN, Encoder
+from charcnn.text.encoders import FIRST, PAD, UNKNOWN, Bytes, Encoder
 from charcnn.text.ngrams import Ngrams
-from charcnn.text.utf8 import Bytes
 from charcnn.text.words import Words
 
 PIECES = [*"ab İß中行,\n😀\u0301\u200d\ud83d\U000323af", "银行", "@me", "http://x.y", "한"]

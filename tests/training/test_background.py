@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 import charcnn
-from charcnn import files
+from charcnn import paths
 from charcnn.errors import UserError
-from charcnn.training import background, estimate, jobs, runner
+from charcnn.training import background, jobs, runner
 from charcnn.training.monitor import Monitor
 
 
@@ -91,19 +91,13 @@ def test_a_job_ends_with_its_app_and_keeps_its_checkpoint(table, tmp_path, monke
         assert training.trainer.progress.step > 0
 
 
-@pytest.mark.parametrize("changes", [{}, {"arch": "bag-of-words", "options": {}}])
-def test_an_estimate_names_the_device_and_stores_nothing(tiny, home, changes):
-    found = estimate.of(tiny(**changes), started=time.perf_counter() - 1000)  # a slow start counts
-    assert found["seconds"] > 1000 and "CPU" in found["hardware"] and not home.exists()
-
-
 def test_a_report_that_windows_will_not_let_through_ends_no_job(tiny, monkeypatch):
     def refuse(draft, target):
         raise PermissionError
 
     job = jobs.create(tiny(epochs=1))
     with runner.prepared(job) as training:
-        monkeypatch.setattr(files, "PAUSES", ())
+        monkeypatch.setattr(paths, "PAUSES", ())
         monkeypatch.setattr(Path, "replace", refuse)
         monitor = Monitor(job, training)
         for _ in training.steps():

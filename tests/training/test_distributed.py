@@ -10,7 +10,7 @@ import torch
 from torch import nn
 
 import charcnn
-from charcnn import cards, cli
+from charcnn import cli, registry
 from charcnn.models import presets
 from charcnn.models.network import Network
 from charcnn.training import distributed, jobs
@@ -39,7 +39,10 @@ class Sparse(Network):
 
 
 def train_all(table, prefix, patch):
-    find, paper = presets.network_class, {"optimiser": "sgd", "rate": 0.01, "batch": 15}
+    find, paper = (
+        presets.network_class,
+        {"optimiser": "sgd", "learning_rate": 0.01, "batch_size": 15},
+    )
     patch.setitem(presets.PRESETS, "sparse", presets.Preset("Sparse", "", paper=paper))
     patch.setattr(presets, "network_class", lambda a: Sparse if a == "sparse" else find(a))
     for name, options in RUNS.items():
@@ -55,7 +58,7 @@ def test_two_processes_train_the_same_model_as_one(table, monkeypatch):
     torchrun += ["--master-addr=127.0.0.1", f"--master-port={port}"]
     done = subprocess.run([*torchrun, __file__, table], capture_output=True, text=True, timeout=240)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.count("Stored") == len(list(cards.trained().iterdir())) == len(RUNS)
+    assert done.stdout.count("Stored") == len(list(registry.trained().iterdir())) == len(RUNS)
     train_all(table, "one", monkeypatch)
     for name in RUNS:
         one, two = charcnn.load(f"one-{name}"), charcnn.load(f"two-{name}")

@@ -30,7 +30,7 @@ def test_the_first_papers_rate_is_halved_every_three_epochs_ten_times(tiny):
 
 def test_the_second_papers_rate_is_constant():
     recipe = recipe_for("cnn-a", "paper", None, 1000)
-    assert (recipe.optimiser, recipe.rate, recipe.window) == ("adam", 1e-4, 3)
+    assert (recipe.optimiser, recipe.learning_rate, recipe.window) == ("adam", 1e-4, 3)
     assert {recipe.pace(step, 8) for step in range(0, 1600, 50)} == {1}
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import charcnn
-from charcnn import cards, cli
+from charcnn import cli, registry
 from charcnn.errors import UserError
 from charcnn.training import checkpoints, finishing, jobs, runner
 from charcnn.training.loop import Trainer
@@ -126,7 +126,7 @@ def test_a_disk_that_fills_at_the_end_harms_no_model(tiny, monkeypatch, same_wei
     with pytest.raises(UserError, match="disk is full"):
         runner.carry_out(tiny(name="kept", seed=1, overwrite=True), progress=False)
     assert same_weights(old, charcnn.load("kept"))
-    assert [folder.name for folder in cards.trained().iterdir()] == ["kept"]
+    assert [folder.name for folder in registry.trained().iterdir()] == ["kept"]
 
 
 def test_a_network_too_large_for_any_memory_is_refused(tiny):

@@ -1,6 +1,6 @@
 import pytest
 
-from charcnn import cards
+from charcnn import registry
 from charcnn.analysis import metrics
 from charcnn.cli import main
 from charcnn.errors import UserError
@@ -43,7 +43,7 @@ def test_the_command_scores_the_test_split_once(monkeypatch, capsys):
     )
     fixed = ["--set=filters=4", "--set=layers=1", "--set=dropout=0"]
     assert main(["search", "keyword-20", "--arch=cnn-b", "--epochs=1", "--name=best", *fixed]) == 0
-    card = cards.read(cards.find("best"))
+    card = registry.read_card(registry.find("best"))
     assert scored.count(card["data"]["rows"]["test"]) == 1
     assert "2/2  dev" in capsys.readouterr().err
 

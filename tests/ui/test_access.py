@@ -4,12 +4,11 @@ import shutil
 import pandas as pd
 import pytest
 
-from charcnn import cards, held_out, library, store
-from charcnn.data import catalogue
+from charcnn import held_out, library, registry, store
 from charcnn.data.dataset import Split
 from charcnn.errors import UserError
-from charcnn.ui import access, publishing
-from charcnn.ui.visitor import Visitor
+from charcnn.ui.server import access, publishing
+from charcnn.ui.server.visitor import Visitor
 
 TEACHER, STUDENT = Visitor(teacher=True), Visitor()
 SECRET_ROWS = Split(["Ann failed"], ["World"], pd.DataFrame({"pupil": ["Ann failed"]}))
@@ -24,13 +23,13 @@ def home(tmp_path, monkeypatch):
 
 def add_model(name="mine", data="marks", public=False, rows=SECRET_ROWS, overwrite=False):
     """The first bundled model, as if it had been trained on the teacher's file."""
-    source = cards.BUNDLED / access.FIRST_MODEL
-    card = json.loads((source / cards.CARD).read_bytes())
+    source = registry.BUNDLED / access.FIRST_MODEL
+    card = json.loads((source / registry.CARD).read_bytes())
     card["data"] |= {"name": data, "catalogue": public}
     card["data"]["columns"] = {"text": ["pupil"], "label": "verdict"}
     card["training"]["command"] = "charcnn train marks.xlsx --sheet=Year9 --label=verdict"
-    files = {cards.CARD: json.dumps(card).encode()}
-    files[cards.WEIGHTS] = (source / cards.WEIGHTS).read_bytes()
+    files = {registry.CARD: json.dumps(card).encode()}
+    files[registry.WEIGHTS] = (source / registry.WEIGHTS).read_bytes()
     return store.add(
         files, name, {held_out.FILE: held_out.serialise(rows)} if rows else {}, overwrite
     )
@@ -50,7 +49,7 @@ def test_students_get_a_model_only_while_it_is_published():
 
 
 def test_messages_name_no_private_model():
-    (add_model("secret") / cards.CARD).write_text("{")
+    (add_model("secret") / registry.CARD).write_text("{")
     assert "secret" in access.models(TEACHER)[1][0]
     assert access.models(STUDENT)[1] == []
     with pytest.raises(UserError) as refusal:
@@ -83,7 +82,7 @@ def rename_another(folder):
 
 
 def copy_weights_in(folder):
-    shutil.copyfile(add_model("other") / cards.WEIGHTS, folder / cards.WEIGHTS)
+    shutil.copyfile(add_model("other") / registry.WEIGHTS, folder / registry.WEIGHTS)
 
 
 @pytest.mark.parametrize("change", [overwrite, delete_and_add, rename_another, copy_weights_in])
@@ -144,7 +143,7 @@ def test_a_student_starts_no_download_and_learns_no_path(tmp_path, monkeypatch):
     add_model(data="ag-news", public=True, rows=None)
     publishing.publish("mine")
     model = access.load(STUDENT, "mine")
-    monkeypatch.setattr(catalogue, "_fetch", lambda *_: pytest.fail("a download was started"))
+    monkeypatch.setattr("charcnn.data.hub._fetch", lambda *_: pytest.fail("a download was started"))
     with pytest.raises(UserError, match="ask the teacher"):
         access.rows(STUDENT, model)
     (tmp_path / "ag-news").mkdir()

@@ -8,7 +8,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.web import cli as streamlit_cli
 
 from charcnn import cli
-from charcnn.ui import classroom
+from charcnn.ui.server import classroom
 
 
 def test_the_system_says_where_we_listen():
@@ -68,7 +68,7 @@ def test_only_the_teacher_sees_a_traceback(monkeypatch, shared):
     monkeypatch.setattr(classroom, "ROOM", classroom.Room(shared))
     script = """
 import streamlit as st
-from charcnn.ui import students
+from charcnn.ui.server import students
 st.session_state.hidden = students.hide_error(OSError("/home/teacher/marks.csv"))
 """
     page = AppTest.from_string(script, default_timeout=60).run()

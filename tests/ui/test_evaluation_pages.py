@@ -11,8 +11,8 @@ from charcnn import paths, results
 from charcnn.data import catalogue
 from charcnn.errors import UserError
 from charcnn.text import thesaurus
-from charcnn.ui import rewording
-from charcnn.ui.visitor import Visitor
+from charcnn.ui.server.visitor import Visitor
+from charcnn.ui.views.data import marked
 from tests import noisy
 
 
@@ -163,7 +163,7 @@ def test_the_data_page_audits_a_set_and_shows_its_rows(data):
 
 
 def test_variants_mark_the_new_words_and_keep_markup_as_text(data, monkeypatch):
-    html = rewording.marked("<b> a big dog", "<b> a large dog")
+    html = marked("<b> a big dog", "<b> a large dog")
     assert html.startswith("&lt;b&gt; a <mark") and html.endswith('"big">large</mark> dog')
     monkeypatch.setattr(thesaurus, "INSTALLED", [data])
     assert visit("data", "Thesaurus").button[0].label == "Download the thesaurus"

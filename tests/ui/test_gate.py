@@ -10,7 +10,7 @@ from starlette.testclient import TestClient
 from starlette.websockets import WebSocket, WebSocketDisconnect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from charcnn.ui import classroom, gate, students
+from charcnn.ui.server import classroom, gate, students
 
 OWN = "http://127.0.0.1:8501"
 STREAM = "ws://127.0.0.1:8501/_stcore/stream"
@@ -153,12 +153,12 @@ def test_students_messages_are_screened(start):
         stream.send_bytes(b"\xff")
         stream.send_bytes(rerun)
         assert stream.receive_bytes() == rerun
-        stream.send_bytes(bytes(students.MOST_BYTES + 1))
+        stream.send_bytes(bytes(students.MAX_BYTES + 1))
         assert stream.receive()["code"] == 1009
 
 
 def test_a_full_room_still_admits_the_teacher_and_frees_its_seats(start, monkeypatch):
-    monkeypatch.setattr(students, "MOST_SOCKETS", 1)
+    monkeypatch.setattr(students, "MAX_SOCKETS", 1)
     client = start("0.0.0.0")
     with client.websocket_connect(STREAM):
         assert not connects(client)

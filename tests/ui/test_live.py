@@ -6,9 +6,9 @@ from starlette.applications import Starlette
 from starlette.testclient import TestClient
 from starlette.websockets import WebSocketDisconnect
 
-from charcnn import cards
-from charcnn.ui import access, lanes, live, visitor
-from charcnn.ui.visitor import Question, Visitor
+from charcnn import registry
+from charcnn.ui.server import access, lanes, live, visitor
+from charcnn.ui.server.visitor import Question, Visitor
 
 client = TestClient(Starlette(routes=[live.ROUTE]))
 
@@ -64,7 +64,7 @@ def test_an_essay_does_not_hold_up_a_sentence_and_each_gets_their_own(explained,
 
 
 @pytest.mark.parametrize(
-    "changes", [{"ticket": "guess"}, {"text": 7}, {"text": "a" * (visitor.LONGEST_TEXT + 1)}]
+    "changes", [{"ticket": "guess"}, {"text": 7}, {"text": "a" * (visitor.MAX_TEXT_LENGTH + 1)}]
 )
 def test_a_bad_message_is_refused(explained, changes):
     me = arrive()
@@ -82,7 +82,7 @@ def test_a_late_key_does_not_undo_a_replaced_text():
 
 
 def test_a_model_is_reached_by_name_and_never_by_path():
-    me = Visitor(model=str(cards.BUNDLED / access.FIRST_MODEL))
+    me = Visitor(model=str(registry.BUNDLED / access.FIRST_MODEL))
     assert "There is no model" in live.answer(me, "hello", Question())
 
 

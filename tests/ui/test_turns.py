@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from charcnn.ui import turns
-from charcnn.ui.visitor import Visitor
+from charcnn.ui.server import lanes
+from charcnn.ui.server.visitor import Visitor
 
 
 def test_whoever_has_stopped_typing_goes_first_and_whoever_has_left_costs_nothing():
@@ -13,7 +13,8 @@ def test_whoever_has_stopped_typing_goes_first_and_whoever_has_left_costs_nothin
     with ThreadPoolExecutor(1) as lane:
         lane.submit(busy.wait)
         jobs = [
-            turns.submit(lane, v, lambda v=v: served.append(v)) for v in (typing, gone, stopped)
+            lanes.submit_turn(lane, v, lambda v=v: served.append(v))
+            for v in (typing, gone, stopped)
         ]
         jobs[1].cancel()
         typing.typed("one more key", typing.revision, edit=2)
@@ -23,8 +24,8 @@ def test_whoever_has_stopped_typing_goes_first_and_whoever_has_left_costs_nothin
 
 def test_a_failure_reaches_its_own_visitor_only():
     with ThreadPoolExecutor(1) as lane:
-        bad = turns.submit(lane, Visitor(), lambda: 1 / 0)
-        good = turns.submit(lane, Visitor(), lambda: "answer")
+        bad = lanes.submit_turn(lane, Visitor(), lambda: 1 / 0)
+        good = lanes.submit_turn(lane, Visitor(), lambda: "answer")
     assert good.result() == "answer"
     with pytest.raises(ZeroDivisionError):
         bad.result()

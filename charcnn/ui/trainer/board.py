@@ -3,11 +3,11 @@
 from typing import Any
 from urllib.parse import quote
 
-from charcnn import cards, library
-from charcnn.data.columns import naming_fields
+from charcnn import library, registry
 from charcnn.errors import UserError
 from charcnn.figures.saliency import escape
 from charcnn.training import background, jobs
+from charcnn.ui.fields import naming_fields
 from charcnn.ui.trainer import look
 
 Listed = list[tuple[jobs.Job, dict[str, Any]]]
@@ -92,7 +92,7 @@ def _model(name: str) -> str:
 def _about(name: str) -> tuple[str, bool]:
     """A sentence on one of the user's models, and whether it opens."""
     try:
-        card = cards.read(cards.trained() / name)
+        card = registry.read_card(registry.trained() / name)
     except UserError as error:
         return str(error), False
     test = card["metrics"]["test"]

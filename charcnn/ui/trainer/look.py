@@ -9,10 +9,9 @@ from urllib.parse import quote
 import gradio as gr
 
 from charcnn import paths
-from charcnn.data.columns import naming_fields
-from charcnn.errors import UserError
+from charcnn.errors import UserError, resource_errors
 from charcnn.figures.saliency import escape
-from charcnn.training.failures import explained
+from charcnn.ui.fields import naming_fields
 
 QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden"}  # for each event
 COLOURS = {
@@ -92,7 +91,7 @@ def uploads_only(component: Any) -> Any:
 def mistakes(notice: list[str]) -> Iterator[None]:
     """Add a user's mistake to `notice`, as HTML."""
     try:
-        with explained():
+        with resource_errors():
             yield
     except UserError as error:
         notice.append(paragraph(naming_fields(str(error)), "problem"))

@@ -71,7 +71,7 @@ def _build(uploads: Path) -> Any:
         FastAPI(openapi_url=None),
         tab.build(),
         PATH,
-        max_file_size=library.MOST_ARCHIVE_BYTES,
+        max_file_size=library.MAX_ARCHIVE_BYTES,
         theme=look.theme(),
         css_paths=paths.ASSETS / "web" / "trainer.css",
         footer_links=[],

@@ -8,8 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from charcnn.data.audit import audit
-from charcnn.data.findings import findings
+from charcnn.data.audit import audit, findings
 from charcnn.data.sources import read_source
 from charcnn.data.tables import read_chunks, sheet_names
 from charcnn.errors import UserError

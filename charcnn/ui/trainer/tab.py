@@ -8,13 +8,12 @@ from typing import Any
 
 import gradio as gr
 
-from charcnn import cards, library
+from charcnn import library, registry
 from charcnn.errors import UserError, choose
 from charcnn.training import background
 from charcnn.ui.trainer import board, curves, look, preview
 from charcnn.ui.trainer.form import AUTOMATIC, Form, Values
 from charcnn.ui.trainer.look import QUIET
-from charcnn.ui.trainer.timing import WAITING, Timing
 
 
 def build() -> gr.Blocks:
@@ -22,7 +21,7 @@ def build() -> gr.Blocks:
         with gr.Row():
             with gr.Column(scale=2, min_width=300):
                 form = Form()
-                estimate = look.panel("estimate")
+                problem = look.panel("problem")
                 train = gr.Button("Train", variant="primary")
                 notice = look.panel("notice")
                 command = gr.Textbox(
@@ -38,7 +37,7 @@ def build() -> gr.Blocks:
             label="Import a downloaded model", elem_id="import", elem_classes="upload"
         )
 
-        _connect_form(blocks, form, data, command, estimate)
+        _connect_form(blocks, form, data, command, problem)
         refresh = live.connect(blocks)
 
         def submit(values: Values) -> str:
@@ -81,7 +80,7 @@ class Live:
         running = [job for job, state in listed if state["state"] == "running"]
         job = next(iter(running or [job for job, _ in reversed(listed)]), None)
         report = job.read("progress") if job else {}
-        stamps = [(name, _stamp(folder)) for name, folder in cards.folders().items()]
+        stamps = [(name, _stamp(folder)) for name, folder in registry.folders().items()]
         now = {
             "jobs": _checksum(listed, stamps),
             "progress": _checksum(report.get("done"), running, earlier, job),
@@ -100,12 +99,14 @@ class Live:
             updates[self.kernels] = gr.update(value=figure, visible=figure is not None)
             updates[self.progress] = board.of_progress(report, bool(running))
         if "models" in changed:
-            names = [card["name"] for card in cards.read_all()[0] if card["training"]["history"]]
+            names = [
+                card["name"] for card in registry.read_cards()[0] if card["training"]["history"]
+            ]
             updates |= {self.models: board.of_models(), self.earlier: gr.update(choices=names)}
         return updates
 
 
-def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, estimate: Any) -> None:
+def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, problem: Any) -> None:
     def new_file(file: str | None) -> dict[Any, Any]:
         sheets = preview.sheets_of(file) if file else []
         return new_sheet(file, "") | {
@@ -121,23 +122,11 @@ def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, estima
             form.label: gr.update(choices=[AUTOMATIC, *names], value=""),
         }
 
-    timing = Timing()
-
-    def describe(values: Values, request: gr.Request) -> tuple[str, str]:
+    def describe(values: Values) -> tuple[str, str]:
         problems: list[str] = []
-        run = None
         with look.mistakes(problems):
-            run = form.run(values)
-        timing.keep_only(run, request.session_hash)
-        return (run.command(), WAITING) if run else ("", problems[0])
-
-    def time(values: Values, request: gr.Request) -> str:
-        found: list[str] = []
-        with look.mistakes(found):
-            run = form.run(values)
-            preview.audited(run)  # a problem with the data needs no trial to show it
-            found.append(timing.of(run, request.session_hash))
-        return found[0]
+            return form.run(values).command(), ""
+        return "", problems[0]
 
     columns = [form.text, form.label]
     form.file.change(new_file, form.file, [form.columns, form.named, form.sheet, *columns], **QUIET)
@@ -149,8 +138,7 @@ def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, estima
     changes = [blocks.load, *(control.change for control in sources)]
     gr.on(changes, lambda values: preview.of_data(form.source(values)), sources, data, **latest)
     changes = [blocks.load, *(control.change for control in controls)]
-    described = gr.on(changes, describe, controls, [command, estimate], **latest)
-    described.then(time, controls, estimate, **latest)
+    gr.on(changes, describe, controls, [command, problem], **latest)
 
 
 def _press(event: gr.EventData) -> str:
@@ -171,7 +159,7 @@ def _histories(names: list[str]) -> dict[str, dict[str, Any]]:
     found = {}
     for name in names:
         with suppress(UserError):  # it may have been deleted since it was chosen
-            card = cards.read(choose("model", name, cards.folders()))
+            card = registry.read_card(choose("model", name, registry.folders()))
             found[name] = {"history": card["training"]["history"]}
     return found
 

@@ -1,0 +1,81 @@
+"""The lessons' prose, their recorded measurements and the experiments that they run live."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from charcnn import paths
+from charcnn.analysis import kernels, layers
+from charcnn.classifier import Classifier
+from charcnn.models.parts import shallow_copy
+
+FOLDER = paths.ASSETS / "lessons"
+SMALL, WORDS, NGRAMS = "ag-news-small", "ag-news-bag-of-words", "ag-news-char-ngrams"
+CNN, GRU = "ag-news-cnn-b", "ag-news-gru"
+TYPO_MODELS = (WORDS, SMALL, NGRAMS)
+TAGS = ("(AP)", "(Reuters)", "(AFP)", "(SPACE.com)")
+FILLER = "and then they said that it was much as it had been before, which is how it is "
+MEMORY = 100  # how many characters of filler the GRU is watched for
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    question: str
+    steps: str
+    takeaway: str
+
+
+@cache
+def read(name: str) -> Lesson:
+    """A lesson's Markdown file: a title, and sections named Question, Steps and Takeaway."""
+    title, *sections = (FOLDER / f"{name}.md").read_text(encoding="utf-8").split("\n## ")
+    parts = (section.split("\n", 1) for section in sections)
+    return Lesson(title.strip("# \n"), **{heading.lower(): body.strip() for heading, body in parts})
+
+
+@cache
+def recorded(name: str) -> dict[str, Any]:
+    """What `python -m benchmarks.lessons NAME` measured."""
+    return json.loads((FOLDER / f"{name}.json").read_text(encoding="utf-8"))
+
+
+def fingerprint(model: Classifier) -> str:
+    """Changes with the weights, so that a measurement cannot outlive its model unnoticed."""
+    assert model.folder
+    return hashlib.sha256((model.folder / "model.safetensors").read_bytes()).hexdigest()[:16]
+
+
+def without_kernel(model: Classifier, kernel: int) -> Classifier:
+    """A copy whose first layer has lost one kernel. Visitors share the model, so it stays whole."""
+    copy = replace(model, network=shallow_copy(model.network))
+    kernels.of(copy).ablate(kernel)
+    return copy
+
+
+def filler(length: int) -> str:
+    return (FILLER * (length // len(FILLER) + 1))[:length]
+
+
+def memory(gru: Classifier, headline: str) -> dict[str, np.ndarray]:
+    """How much of a headline each read-out keeps, after 0 to MEMORY characters of filler.
+
+    The GRU reads the filler once after the headline and once after more filler. What it keeps is
+    the distance between the two readings, as a share of that distance at the headline's end.
+    """
+    tail = " " + filler(MEMORY - 1)
+    states = [_states(gru, start + tail) for start in (headline, filler(len(headline)))]
+    readouts = {"Last state": states, "Max-pooled": [np.maximum.accumulate(s) for s in states]}
+    kept = {}
+    for name, (a, b) in readouts.items():
+        distance = np.linalg.norm(a[-MEMORY - 1 :] - b[-MEMORY - 1 :], axis=1)
+        kept[name] = distance / max(distance[0], 1e-9)
+    return kept
+
+
+def _states(gru: Classifier, text: str) -> np.ndarray:
+    return next(stage.values for stage in layers.flow(gru, text) if stage.name == "GRU 1")

@@ -1,0 +1,123 @@
+"""Each lesson's live demo and, for some, the recorded evidence that goes with its takeaway.
+
+A lesson makes claims about particular models, so it opens those and has a text of its own. The
+visitor's model and text wait untouched for the next page.
+"""
+
+import streamlit as st
+
+from charcnn.analysis import demos, kernels
+from charcnn.classifier import Classifier
+from charcnn.data.generated import KEYWORDS
+from charcnn.figures import comparison
+from charcnn.figures import evidence as figures
+from charcnn.figures.prediction import percent
+from charcnn.ui.server import access, lanes, visitor
+from charcnn.ui.views import kernels as views
+from charcnn.ui.views import typos
+from charcnn.ui.views.encoding import encoding_view
+from charcnn.ui.widgets import plain, show
+
+MAX_LENGTH = 120  # characters; a lesson needs no more than a headline
+MAX_FILLER = 800  # with the headline, still short enough that no model cuts it
+NO_TAG = "No tag"
+
+
+def picture() -> None:
+    encoding_view(_model(demos.SMALL).encoder, _text("picture", "Café opens at 9!"))
+
+
+def one_filter() -> None:
+    model = _model(demos.SMALL)
+    left, right = st.columns([1, 3])
+    letters = left.text_input("Letters", "oil", max_chars=7, live="300ms")
+    with right:
+        text = _text("filter", "Oil prices climb as the dollar falls")
+    peaks = kernels.peaks(model, letters)
+    kernel = int(peaks.argmax())
+    st.markdown(
+        f"Of {len(peaks)} filters, **{(peaks > 0).sum()}** respond to these letters. "
+        f"The keenest is **number {kernel}**."
+    )
+    left, right = st.columns([2, 3], gap="medium")
+    with left:
+        views.looks_for(model, kernel)
+    with right:
+        views.along_text(model, kernel, text)
+    if right.toggle("Switch this filter off", key="silenced"):
+        model = demos.without_kernel(model, kernel)
+    right.metric("The network's answer", _answer(model, text))
+
+
+def spelling() -> None:
+    text = _text("typos", "Investors cheer as quarterly profits beat forecasts")
+    share, kinds = typos.controls("lesson-typos")
+    models = [_model(name) for name in (demos.WORDS, demos.SMALL, demos.NGRAMS)]
+    typos.side_by_side(models, text, share, kinds)
+
+
+def spelling_evidence() -> None:
+    found, share = demos.recorded("typos"), st.session_state["lesson-typos-share"] / 100
+    show(comparison.decay(found["accuracy"], "Accuracy", share), "typos")
+    st.caption(
+        f"Recorded on {found['rows']:,} AG News test stories, with the same typos for every model. "
+        "A gap of a few points may be chance."
+    )
+
+
+def shortcut() -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        text = _text("shortcut", "Oil prices climb as investors brace for weaker profits")
+    tag = right.pills("Tag", [NO_TAG, *demos.TAGS], default=NO_TAG, required=True, key="tag")
+    tagged = text if tag == NO_TAG else f"{text} {tag}"
+    for column, name in zip(st.columns(2), (demos.WORDS, demos.SMALL), strict=True):
+        why = lanes.QUICK.submit(_model(name).explain, tagged).result()
+        column.html(comparison.answer(name, why, None))
+
+
+def shortcut_evidence() -> None:
+    found = demos.recorded("tags")
+    show(figures.tag_classes(found["counts"], _model(demos.SMALL).labels), "tags")
+    st.caption(f"Counted in the {found['rows']:,} stories that these models were trained on.")
+
+
+def long_text() -> None:
+    left, right = st.columns(2, gap="medium")
+    with left:
+        headline = _text("long", "Late goal sends the champions into the cup final")
+    length = right.slider("Characters of filler after it", 0, MAX_FILLER, step=100, key="filler")
+    text = f"{headline} {demos.filler(length)}"
+    st.caption(plain(text if len(text) <= 250 else f"{text[:250]}…"))
+    for column, name in zip(st.columns(3), (demos.SMALL, demos.CNN, demos.GRU), strict=True):
+        column.metric(name, _answer(_model(name), text))
+    if headline.strip() and st.toggle("Look inside the GRU", key="inside"):
+        kept = lanes.SLOW.submit(demos.memory, _model(demos.GRU), headline).result()
+        show(figures.memory(kept), "memory")
+        st.caption(
+            "The GRU reads the same filler with and without the headline before it. Each line is "
+            "the distance between the two readings, as a share of that at the headline's end."
+        )
+
+
+def long_text_evidence() -> None:
+    found = demos.recorded("long")
+    show(figures.learning(found["lengths"], found["accuracy"], 1 / len(KEYWORDS)), "long-text")
+    st.caption(
+        f"Recorded: small networks get {found['epochs']} epochs to learn which of four keywords is "
+        "hidden in random letters. Bars are mean accuracy on held-out texts, whiskers run from the "
+        "worst seed to the best, and the dotted line is guessing."
+    )
+
+
+def _model(name: str) -> Classifier:
+    return access.load(visitor.current(), name)
+
+
+def _text(lesson: str, example: str) -> str:
+    return st.text_input("Text", example, MAX_LENGTH, key=f"{lesson}-text", live="300ms")
+
+
+def _answer(model: Classifier, text: str) -> str:
+    (label,), (shares,) = lanes.for_text(text).submit(model.classify, [text]).result()
+    return f"{label} {percent(shares.max())}" if label else "No prediction"

@@ -1,0 +1,88 @@
+"""The typo slider: models side by side on a text whose spelling decays, and their curves."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+
+import numpy as np
+import streamlit as st
+
+from charcnn.analysis import robustness
+from charcnn.analysis.standings import same_test_split
+from charcnn.classifier import Classifier
+from charcnn.data.dataset import Split
+from charcnn.errors import UserError
+from charcnn.figures import comparison
+from charcnn.text.typos import KINDS, misspell
+from charcnn.ui import examples
+from charcnn.ui.server import lanes
+from charcnn.ui.views import rows
+from charcnn.ui.widgets import plain, show
+
+MAX_LENGTH = 300  # characters of a typed text that the curves use
+
+
+def controls(key: str = "typos") -> tuple[float, list[str]]:
+    """The share of words to spoil, and the kinds of typo."""
+    left, right = st.columns(2, gap="large", vertical_alignment="center")
+    percent = left.slider("Words with a typo", 0, 100, step=10, format="%d%%", key=f"{key}-share")
+    kinds = right.pills(
+        "Kinds of typo", list(KINDS), selection_mode="multi", default=list(KINDS), key=key
+    )
+    return percent / 100, [kind for kind in KINDS if kind in kinds]
+
+
+def side_by_side(
+    models: Sequence[Classifier], text: str, share: float, kinds: Sequence[str]
+) -> None:
+    spoilt, lane = misspell(text, share, kinds), lanes.for_text(text)
+    for column, model in zip(st.columns(len(models)), models, strict=True):
+        why = lane.submit(model.explain, spoilt).result()
+        before = None if spoilt == text else lane.submit(model.classify, [text]).result()[0][0]
+        column.html(comparison.answer(model.name, why, before))
+
+
+def curves(models: Sequence[Classifier], text: str, share: float, kinds: Sequence[str]) -> None:
+    """Accuracy on test rows where they are to be had, else steadiness on the texts at hand."""
+    try:
+        sample = robustness.sample(rows.predictions(models[0]).split)
+    except UserError as error:
+        found, measure = _steadiness(models, text, kinds), "Answer unchanged"
+        note = (
+            f"{error} So this is not accuracy: it is how often each model keeps the answer that it "
+            "gave on the clean text, over your text and the examples."
+        )
+    else:
+        found, measure = _accuracy(models, sample, kinds), "Accuracy"
+        note = (
+            f"Accuracy on {len(sample):,} test rows, with the same typos for every model. "
+            "On so few rows, a gap of a few points may be chance."
+        )
+    show(comparison.decay(found, measure, share), "typos")
+    st.caption(plain(note))
+
+
+def _accuracy(
+    models: Sequence[Classifier], sample: Split, kinds: Sequence[str]
+) -> dict[str, list[float]]:
+    # A model with another split may have been trained on these rows.
+    models = [model for model in models if same_test_split(model.card, models[0].card)]
+    tasks = [
+        partial(robustness.accuracy, m, sample, s, kinds)
+        for m, s in product(models, robustness.SHARES)
+    ]
+    values = np.reshape(rows.in_turn(tasks, "Spoiling the test rows"), (len(models), -1))
+    return {model.name: curve for model, curve in zip(models, values.tolist(), strict=True)}
+
+
+def _steadiness(
+    models: Sequence[Classifier], text: str, kinds: Sequence[str]
+) -> dict[str, list[float]]:
+    texts = dict.fromkeys([text[:MAX_LENGTH], *examples.for_model(models[0]).values()])
+    pairs = list(product(models, texts))
+    tasks = [partial(robustness.steadiness, model, one, kinds) for model, one in pairs]
+    found: dict[str, list[list[float]]] = {}
+    for (model, _), curve in zip(pairs, rows.in_turn(tasks, "Spoiling the texts"), strict=True):
+        if curve:
+            found.setdefault(model.name, []).append(curve)
+    return {name: np.mean(own, axis=0).tolist() for name, own in found.items()}
