@@ -51,6 +51,18 @@ def _rename(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
+def stamp(*files: Path) -> tuple[tuple[int, int, int], ...]:
+    """A cache key that changes when any of the files is written, replaced or removed."""
+    stamps = []
+    for file in files:
+        try:
+            about = file.stat()
+            stamps.append((about.st_ino, about.st_size, about.st_mtime_ns))
+        except OSError:
+            stamps.append((0, 0, 0))
+    return tuple(stamps)
+
+
 def downloads() -> Path:
     return home() / "downloads"
 
