@@ -1,6 +1,8 @@
 """One training run, described in plain values that fit in JSON or on a command line."""
 
 import json
+import os
+import re
 import shlex
 from dataclasses import dataclass, field, fields
 from pathlib import PurePath
@@ -9,6 +11,18 @@ from typing import Any
 from charcnn.models.presets import DEFAULT
 
 FILES = ("data", "test", "thesaurus", "vectors")  # the options that may name a file
+
+
+def quote(word: str) -> str:
+    """One word of a command, written so that cmd.exe and a POSIX shell both read it as it is."""
+    if re.fullmatch(r"[\w@+=:,./-]+", word):
+        return word
+    if not re.search(r'["$`!%\n]|\\\\|\\$', word):  # nothing that either expands in double quotes
+        return f'"{word}"'
+    if os.name != "nt":  # no spelling suits both, so this computer's shell decides
+        return shlex.quote(word)
+    escaped = re.sub(r'(\\+)(?=["%]|$)', r"\1\1", word).replace('"', '""')
+    return '"' + escaped.replace("%", '"^%"') + '"'
 
 
 def _option(default: Any, help: str) -> Any:
@@ -53,7 +67,7 @@ class Run:
         for option in fields(self)[1:]:
             value, flag = getattr(self, option.name), "--" + option.name.replace("_", "-")
             if option.name == "options":
-                words += [f"--set={key}={json.dumps(item)}" for key, item in value.items()]
+                words += [f"--set={key}={_setting(item)}" for key, item in value.items()]
             elif option.name == "overwrite" or (value == option.default and option.name != "arch"):
                 continue
             elif isinstance(value, bool):
@@ -62,4 +76,8 @@ class Run:
                 words.append(f"{flag}={PurePath(value).name}")
             else:
                 words += [f"{flag}={item}" for item in (value if type(value) is list else [value])]
-        return shlex.join(words)
+        return " ".join(map(quote, words))
+
+
+def _setting(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
