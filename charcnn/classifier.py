@@ -1,7 +1,7 @@
 """An encoder, a network and a card: what users hold."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -13,7 +13,6 @@ import torch
 from charcnn import inference, registry, saliency
 from charcnn.card import Card
 from charcnn.errors import UserError, choose
-from charcnn.inference import score
 from charcnn.models.network import Network
 from charcnn.saliency import Explanation, visibility
 from charcnn.text.encoders import FIRST, Encoder
@@ -38,7 +37,7 @@ class Classifier:
         return f"<charcnn model {self.name!r}: {self.card['arch']}, {len(self.labels)} classes>"
 
     def predict(self, texts: Sequence[str]) -> list[str | None]:
-        """A label for each text, or None where the model can see none of it."""
+        """A label for each text, or None where the model can see too little of it."""
         return self._classify_and_warn(texts)[0]
 
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
@@ -50,6 +49,10 @@ class Classifier:
     ) -> tuple[list[str | None], np.ndarray]:
         """Labels and probabilities in one pass."""
         return self._classify([self.encoder.prepare(text) for text in _checked(texts)], progress)
+
+    def count_cut(self, texts: Sequence[str]) -> int:
+        """How many of the texts are longer than the model reads."""
+        return sum(map(self.encoder.is_cut, texts))
 
     def explain(
         self,
@@ -73,15 +76,15 @@ class Classifier:
         calibrate = partial(inference.calibrate, self.card["calibration"], lengths=[length])
         question = saliency.Question(chosen, [i for i in rivals if i != chosen], calibrate)
         read = located if prediction else replace(located, ids=located.ids * 0)  # nothing to score
-        found = saliency.attribute(self.network, read, question, method)
+        attribution = saliency.attribute(self.network, read, question, method)
         return Explanation(
             text=text,
             label=target if prediction else None,
             against=against,
             method=method,
-            scores=located.spread(found.scores).tolist(),
-            error=found.error,
-            steps=found.steps,
+            scores=located.spread(attribution.scores).tolist(),
+            error=attribution.error,
+            steps=attribution.steps,
             visibility=visibility(text, located),
             prediction=prediction,
             probabilities=dict(zip(self.labels, probabilities.tolist(), strict=True)),
@@ -92,7 +95,7 @@ class Classifier:
         self, prepared: Sequence[str], progress: bool = False
     ) -> tuple[list[str | None], np.ndarray]:
         labels = self.labels
-        logits, seen = score(self.network, self.encoder, prepared, len(labels), progress)
+        logits, seen = inference.score(self.network, self.encoder, prepared, len(labels), progress)
         lengths = [len(text) for text in prepared]
         scaled = inference.calibrate(self.card["calibration"], torch.from_numpy(logits), lengths)
         probabilities = scaled.softmax(1).numpy()
@@ -105,12 +108,16 @@ class Classifier:
         labels, probabilities = self.classify(texts)
         if note := about_unseen(self.name, texts, labels):
             logging.getLogger("charcnn").warning(note)
+        if cut := self.count_cut(texts):
+            logging.getLogger("charcnn").warning(about_cut(self, cut))
         return labels, probabilities
 
 
 def _checked(texts: Sequence[str]) -> list[str]:
     if isinstance(texts, str):
         raise UserError("Give a list of texts, such as [text], not one string.")
+    if isinstance(texts, Mapping) or getattr(texts, "ndim", 1) > 1:  # a DataFrame lists its names
+        raise UserError("Give one column of texts, such as table['text'], not a whole table.")
     texts = list(texts)
     for i, text in enumerate(texts):
         if not isinstance(text, str):
@@ -138,7 +145,7 @@ def cannot_see(model: str, text: str) -> str:
         return "There is no text to read."
     others = [name for name in models_that_see(text) if name != model][:2]
     fix = f"Try {' or '.join(others)}." if others else "Train a model on text like it."
-    return f"{model} can see none of this text, so it makes no prediction. {fix}"
+    return f"{model} can see none or too little of this text, so it makes no prediction. {fix}"
 
 
 def about_unseen(model: str, texts: Sequence[str], labels: Sequence[str | None]) -> str | None:
@@ -149,6 +156,11 @@ def about_unseen(model: str, texts: Sequence[str], labels: Sequence[str | None])
     first = next((i for i in unseen if texts[i].strip()), unseen[0])
     where = f"{len(unseen):,} of {len(texts):,} texts got no label. Text {first + 1}: "
     return (where if len(texts) > 1 else "") + cannot_see(model, texts[first])
+
+
+def about_cut(model: Classifier, count: int) -> str:
+    end, length = "last" if model.encoder.backward else "first", model.encoder.length
+    return f"Texts of which {model.name} reads only the {end} {length:,} characters: {count:,}."
 
 
 @lru_cache

@@ -15,7 +15,7 @@ def on_training(card: Card) -> list[str]:
         reasons = ", ".join(f"{count:,} ({reason})" for reason, count in data["skipped"].items())
         lines.append(f"Rows skipped: {reasons}.")
     if data["dropped"]:
-        lines.append(f"Copies of dev or test texts left out of training: {data['dropped']:,}.")
+        lines.append(f"Near copies of dev or test texts left out of training: {data['dropped']:,}.")
     return lines + on_scores(card["metrics"]["test"], "test rows")
 
 
@@ -33,9 +33,7 @@ def on_scores(scores: Scores, rows: str = "rows") -> list[str]:
         more = f" and {len(few) - 8} more" if len(few) > 8 else ""
         lines.append(f"Too few {rows} to judge: {', '.join(few[:8])}{more}.")
     if scores["unseen"]:
-        lines.append(
-            f"Texts that the model cannot see count as its largest class: {scores['unseen']:,}."
-        )
+        lines.append(f"Texts that get no label count as its largest class: {scores['unseen']:,}.")
     return lines
 
 

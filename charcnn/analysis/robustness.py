@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 
 from charcnn.analysis import metrics
-from charcnn.analysis.predictions import rejoined
 from charcnn.classifier import Classifier
 from charcnn.data.dataset import Split
+from charcnn.held_out import rejoined
 from charcnn.text.typos import misspell
 
 SHARES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)  # of words with a typo

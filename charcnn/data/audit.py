@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from charcnn.data.copies import exact_keys, loose_keys
+from charcnn.data.copies import exact_keys, loose_keys, near_keys
 from charcnn.data.labels import class_names, label_key, learnable_classes, listed, respell
 from charcnn.data.sources import Data, read_source
 from charcnn.text.encoders import ALPHABET, count_characters
 
 RARE = 20  # a class with fewer rows gets at most two test rows
 EXAMPLES = 5
+KEYS = {"exact": exact_keys, "loose": loose_keys, "near": near_keys}
 Report = dict[str, Any]
 
 
@@ -36,10 +37,11 @@ def audit(
     labels = respell(train.labels, names, "The data", "the data")
     counts = Counter(labels)
     keys = {
-        name: pd.DataFrame({"exact": exact_keys(p.split.texts), "loose": loose_keys(p.split.texts)})
-        for name, p in found.parts.items()
+        name: pd.DataFrame({kind: keys_of(part.split.texts) for kind, keys_of in KEYS.items()})
+        for name, part in found.parts.items()
     }
     rows = keys["train"].assign(label=pd.Categorical(labels, names), row=train.rows.index)
+    shared = _overlap(keys)
     known = set(map(label_key, names))
     elsewhere = (name for part in found.parts.values() for name in class_names(part.split.labels))
     return {
@@ -52,7 +54,8 @@ def audit(
         "unknown_labels": sorted({name for name in elsewhere if label_key(name) not in known}),
         "balance": _balance(counts),
         **_copies(rows, train.texts),
-        "overlap": _overlap(keys),
+        "overlap": {pair: {"exact": n["exact"], "loose": n["loose"]} for pair, n in shared.items()},
+        "near_overlap": {pair: n["near"] for pair, n in shared.items()},
         "lengths": _lengths(train.texts),
         "alphabet": _alphabet(train.texts),
     }
@@ -91,6 +94,7 @@ def _copies(rows: pd.DataFrame, texts: list[str]) -> dict[str, Any]:
     return {
         "duplicates": int(repeated.duplicated("exact").sum()),
         "loose_duplicates": int(repeated.duplicated("loose").sum()),
+        "near_duplicates": int(rows.duplicated("near").sum()),
         "conflicts": int(conflicting["loose"].nunique()),
         "examples": {"duplicates": examples(repeated), "conflicts": examples(conflicting)},
     }
@@ -187,6 +191,11 @@ def _about_copies(report: Report) -> Iterator[str]:
         )
     else:
         yield "No text is repeated, even when case, spacing and punctuation are ignored."
+    if near := report["near_duplicates"] - report["loose_duplicates"]:
+        yield (
+            f"{_count(near, 'row')} with the text of an earlier one but for a link, a handle or a "
+            "number."
+        )
     if report["conflicts"]:
         example = report["examples"]["conflicts"][0]
         yield (
@@ -195,9 +204,9 @@ def _about_copies(report: Report) -> Iterator[str]:
         )
     for pair, copies in report["overlap"].items():
         first, second = pair.replace("train", "training").split("-")
-        if copies["loose"]:
+        if near := report["near_overlap"][pair]:
             yield (
-                f"Overlap: {_count(copies['loose'], f'{second} row')} with a copy among the "
+                f"Overlap: {_count(near, f'{second} row')} with a near copy among the "
                 f"{first} rows ({copies['exact']:,} exact)."
                 + " By default those copies are not trained on."
                 * (first == "training")

@@ -1,9 +1,9 @@
-"""Holding rows out of training, so that no class and no copy of a text lands on the wrong side."""
+"""Holding rows out of training, so that no class and no near copy lands on the wrong side."""
 
 import numpy as np
 import pandas as pd
 
-from charcnn.data.copies import loose_keys
+from charcnn.data import copies
 from charcnn.data.dataset import Split
 from charcnn.data.labels import listed
 from charcnn.errors import UserError
@@ -18,14 +18,14 @@ def three_splits(
     """Train, dev and test, and the number of training rows dropped as copies of the others."""
     whole, splits = given["train"], dict(given)
     labels, names = pd.factorize(np.array(whole.labels, object))
-    keys = np.arange(len(whole)) if keep_overlap else loose_keys(whole.texts)
-    free = np.ones(len(whole), bool)
-    for name in given.keys() - {"train"}:
-        if not keep_overlap:
-            free &= ~pd.Index(keys).isin(loose_keys(given[name].texts))
+    keys, free = np.arange(len(whole)), np.ones(len(whole), bool)
+    if not keep_overlap:
+        keys, numbers = copies.groups(whole.texts, len(names))
+        for name in given.keys() - {"train"}:
+            free &= ~pd.Index(keys).isin(copies.near_keys(given[name].texts, numbers))
     if lost := sorted(set(names) - set(names[np.unique(labels[free])])):
         raise UserError(
-            f"Every training text labelled {listed(lost)} is also a dev or test text: "
+            f"Every training text labelled {listed(lost)} is also a dev or test text, or nearly: "
             "test on other rows, or allow the copies with --keep-overlap."
         )
 

@@ -1,4 +1,4 @@
-"""Clusters of word vectors, for the first paper's bag of centroids (section 2.5)."""
+"""Clusters of word vectors, for Zhang and LeCun's bag of centroids (section 2.5)."""
 
 import gzip
 import json
@@ -12,7 +12,7 @@ import numpy as np
 
 from charcnn import paths
 from charcnn.errors import UserError
-from charcnn.text.rewrite import NORMALISE
+from charcnn.text.rewrite import COMPOSE
 from charcnn.text.words import BAG, WORD
 
 MAX_WORDS = 100_000  # word2vec files list the commonest first
@@ -37,7 +37,7 @@ def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
             zipped = file.read(2) == b"\x1f\x8b"
         with gzip.open(path) if zipped else path.open("rb") as file:
             for raw, vector in _entries(file):
-                word = NORMALISE.apply(raw.decode("utf-8", "replace")).lower()
+                word = COMPOSE.apply(raw.decode("utf-8", "replace")).lower()
                 # An underscore marks a phrase, such as New_York.
                 if WORD.fullmatch(word) and "_" not in word and np.isfinite(vector).all():
                     found.setdefault(word, vector)

@@ -25,16 +25,16 @@ def learnt_encoder(encoding: str, kind: str = Encoder.kind, **settings: Any) -> 
 
 
 def alphabet_encoder(length: int, pinyin: bool, social: bool) -> Encoder:
-    """The first paper's encoder. If URLs and mentions become tokens, its alphabet gains two."""
+    """Zhang and LeCun's encoder. If URLs and mentions become tokens, its alphabet gains two."""
     encoder = paper_encoder(length)
     tokens = (rewrite.URL, rewrite.MENTION) if social else ()
     return replace(encoder, vocabulary=encoder.vocabulary + tokens, pinyin=pinyin, social=social)
 
 
 def paper_encoding(texts: Sequence[str]) -> str | None:
-    """How the first paper would read these texts, "alphabet" or "pinyin", if it could."""
+    """How Zhang and LeCun would read these texts, "alphabet" or "pinyin", if they could."""
     sample = " ".join(text[:500] for text in texts[:: len(texts) // SAMPLE + 1])
-    sample = regex.sub(r"[\s\p{P}]+", "", rewrite.NORMALISE.apply(sample).lower())
+    sample = regex.sub(r"[\s\p{P}]+", "", rewrite.COMPOSE.apply(sample).lower())
     unseen = sample.translate(dict.fromkeys(map(ord, ALPHABET)))
     allowed = (1 - NEARLY_ALL) * len(sample)
     if len(unseen) <= allowed:

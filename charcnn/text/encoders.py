@@ -1,20 +1,25 @@
 """Text to ids. Training and serving share these encoders; only views ask for the spans."""
 
+import re
 import string
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import regex
 
-from charcnn.text import rewrite
+from charcnn.text import pinyin, rewrite
 
 PAD, UNKNOWN, FIRST = 0, 1, 2  # networks turn both PAD and UNKNOWN into zeros
 ALPHABET = string.ascii_lowercase + string.digits + string.punctuation + "\n"  # 69 characters
+REQUIREMENTS = {
+    "letters": regex.compile(r"\p{L}|\p{Extended_Pictographic}|[:;]-?[()]"),  # or a smiley
+    "Chinese": pinyin.SYLLABLE,
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,7 @@ class Encoder:
     """One id for each character. Other kinds of unit override `units` and `unit_spans`."""
 
     kind: ClassVar[str] = "characters"
+    hashed: ClassVar[bool] = False  # if so, an id has no symbol of its own
 
     vocabulary: tuple[str, ...] = ()  # vocabulary[i] has the id FIRST + i
     length: int = 1014  # the most characters that are read
@@ -48,11 +54,16 @@ class Encoder:
     social: bool = False  # URLs and @mentions become one token each
     pinyin: bool = False
     normalise: bool = True  # spacing and letter width make no difference; format 1 lacks this
+    requires: str = ""  # one of REQUIREMENTS, without which a text gets no answer
 
     @property
     def size(self) -> int:
         """How many ids there are."""
         return FIRST + len(self.vocabulary)
+
+    @property
+    def ids_per_position(self) -> int:
+        return 1
 
     def symbols(self) -> list[str]:
         """A printable name for each id from FIRST on."""
@@ -64,11 +75,23 @@ class Encoder:
         common = (c for c, count in count_characters(prepared).most_common() if count >= min_count)
         return replace(self, vocabulary=tuple(common))
 
+    def requiring(self, prepared: Sequence[str]) -> Self:
+        """A copy that answers only texts with what nearly all these have: letters or Chinese."""
+        sample = [self._decoded(text) for text in prepared[:: len(prepared) // 20_000 + 1]]
+        for name in ["Chinese", "letters"] if self.pinyin else ["letters"]:
+            lacking = sum(not REQUIREMENTS[name].search(text) for text in sample)
+            if lacking <= len(sample) / 1000:
+                return replace(self, requires=name)
+        return self
+
     def prepare(self, text: str) -> str:
         """The text as the network reads it: rewritten, then cut to length."""
-        for step in self._steps:
-            text = step.apply(text)
-        return text[self._window]
+        return self._rewritten(text)[self._window]
+
+    def is_cut(self, text: str) -> bool:
+        """Whether some of the text is never read."""
+        fits = text.isascii() and len(text) <= self.length and not self.social  # it cannot grow
+        return not fits and len(self._rewritten(text)) > self.length
 
     def units(self, prepared: Sequence[str]) -> np.ndarray:
         """Padded ids of prepared texts, shape (texts, longest)."""
@@ -83,8 +106,12 @@ class Encoder:
         return spans[::-1] if self.backward else spans
 
     def sees(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
-        """For each text, whether its ids hold anything known that is more than white space."""
-        return self._solid[ids].any(axis=1)
+        """For each text, whether the network can see enough of it to answer.
+
+        It must know some of it beside white space, and at least half of its letters.
+        """
+        readable = np.fromiter(map(self._can_read, prepared), bool, len(prepared))
+        return readable & self._has_known(prepared, ids)
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """Padded ids of typed texts."""
@@ -96,20 +123,55 @@ class Encoder:
         for step in self._steps:
             text, spans = step.follow(text)
             origins = rewrite.compose(spans, origins)
-        text, origins = text[self._window], origins[self._window]
+        kept = (0, length)
+        if len(text) > self.length:
+            text, origins = text[self._window], origins[self._window]
+            kept = (int(origins[0, 0]), length) if self.backward else (0, int(origins[-1, 1]))
         spans = rewrite.compose(self.unit_spans(text), origins)
-        kept = (int(origins[0, 0]), int(origins[-1, 1])) if text else (0, 0)
         return Located(self.units([text])[0, : len(spans)], spans, kept, length, text)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return asdict(self)  # without what is cached, which pickle cannot take
+
+    def _rewritten(self, text: str) -> str:
+        for step in self._steps:
+            text = step.apply(text)
+        return text
+
+    def _has_known(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
+        return self._solid[ids].any(axis=1)
+
+    def _can_read(self, prepared: str) -> bool:
+        if self.requires and not REQUIREMENTS[self.requires].search(self._decoded(prepared)):
+            return False
+        if not self._unknown.search(prepared):  # nearly always, and quick to tell
+            return True
+        letters = Counter(filter(str.isalpha, self._decoded(prepared)))
+        unknown = sum(n for c, n in letters.items() if self._unknown.search(self._encoded(c)))
+        return unknown <= letters.total() / 2
+
+    def _encoded(self, text: str) -> str:
+        """Characters as a prepared text spells them."""
+        return text
+
+    def _decoded(self, prepared: str) -> str:
+        return prepared
 
     @cached_property
     def _steps(self) -> list[rewrite.Step]:
-        wanted = {
-            rewrite.SOCIAL: self.social,
-            rewrite.unread(self.length, self.backward): self.pinyin,
-            rewrite.PINYIN: self.pinyin,
-            rewrite.LOWER: self.lower,
-        }
-        return [rewrite.NORMALISE, *(step for step, on in wanted.items() if on)]
+        steps = list(rewrite.NORMALISE) if self.normalise else [rewrite.COMPOSE]
+        if self.social:
+            steps.append(rewrite.SOCIAL)
+        if self.pinyin:
+            steps += pinyin.steps(self.length, self.backward)
+        if self.lower:
+            steps.append(rewrite.LOWER)
+        return steps
+
+    @cached_property
+    def _unknown(self) -> re.Pattern[str]:
+        known = "".join(sorted(set("".join(self.vocabulary))))
+        return re.compile(f"[^ {re.escape(known)}]")
 
     @property
     def _window(self) -> slice:
@@ -128,6 +190,37 @@ class Encoder:
         return table
 
 
+@dataclass(frozen=True)
+class Bytes(Encoder):
+    """One id for each UTF-8 byte, as in Wood-Doughty et al.
+
+    A prepared text holds one character for each byte, so `length` counts bytes.
+    """
+
+    kind: ClassVar[str] = "bytes"
+
+    def symbols(self) -> list[str]:
+        names = zip(self.vocabulary, super().symbols(), strict=True)
+        return [name if byte.isascii() else f"{ord(byte):02X}" for byte, name in names]
+
+    def _has_known(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
+        # A byte alone does not show whether it is part of a space, so look at the text as well.
+        written = np.array([bool(self._decoded(text).strip()) for text in prepared], dtype=bool)
+        return written & super()._has_known(prepared, ids)
+
+    def _encoded(self, text: str) -> str:
+        return text.encode("utf-8", "surrogatepass").decode("latin-1")
+
+    def _decoded(self, prepared: str) -> str:
+        return prepared.encode("latin-1").decode("utf-8", "replace")
+
+    @cached_property
+    def _steps(self) -> list[rewrite.Step]:
+        wide = re.compile(r"[^\x00-\x7f]")
+        step = rewrite.substitution(wide, lambda match: self._encoded(match[0]), self._encoded)
+        return [*super()._steps, step]
+
+
 def paper_encoder(length: int = 1014) -> Encoder:
     """Zhang and LeCun's quantisation (section 2.2). A space is outside its alphabet."""
     return Encoder(tuple(ALPHABET), length, backward=True, lower=True)
@@ -141,11 +234,11 @@ def code_points(text: str) -> np.ndarray:
 def count_characters(texts: Sequence[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for start in range(0, len(texts), 10_000):
-        joined, found = "".join(texts[start : start + 10_000]), np.zeros(sys.maxunicode + 1, int)
+        joined, totals = "".join(texts[start : start + 10_000]), np.zeros(sys.maxunicode + 1, int)
         for at in range(0, len(joined), 1_000_000):  # counting takes 12 bytes a character
             some = np.bincount(code_points(joined[at : at + 1_000_000]))
-            found[: len(some)] += some
-        counts.update({chr(point): int(found[point]) for point in np.flatnonzero(found)})
+            totals[: len(some)] += some
+        counts.update({chr(point): int(totals[point]) for point in np.flatnonzero(totals)})
     return counts
 
 
@@ -155,36 +248,3 @@ def pad(ids: np.ndarray, lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     rows = np.full((len(sizes), sizes.max(initial=1)), PAD, dtype=np.int64)
     rows[np.arange(rows.shape[1]) < sizes[:, None]] = ids
     return rows
-
-
-@dataclass(frozen=True)
-class Bytes(Encoder):
-    """One id for each byte. A prepared text holds one character for each, so `length` is bytes."""
-
-    kind: ClassVar[str] = "bytes"
-
-    def symbols(self) -> list[str]:
-        names = zip(self.vocabulary, super().symbols(), strict=True)
-        return [name if byte.isascii() else f"{ord(byte):02X}" for byte, name in names]
-
-    def sees(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
-        # A byte alone does not show whether it is part of a space, so look at the text as well.
-        written = np.array([bool(_as_text(text).strip()) for text in prepared], dtype=bool)
-        return written & super().sees(prepared, ids)
-
-    @cached_property
-    def _steps(self) -> list[rewrite.Step]:
-        return [*super()._steps, rewrite.Step(_edits, shortcut=_as_bytes)]
-
-
-def _as_bytes(text: str) -> str:
-    return text.encode("utf-8", "surrogatepass").decode("latin-1")
-
-
-def _as_text(prepared: str) -> str:
-    return prepared.encode("latin-1").decode("utf-8", "replace")
-
-
-def _edits(text: str) -> Iterable[rewrite.Edit]:
-    for match in regex.finditer(r"[^\x00-\x7f]", text):
-        yield match.start(), match.end(), _as_bytes(match[0])

@@ -22,6 +22,7 @@ class Ngrams(Encoder):
     """
 
     kind: ClassVar[str] = "ngrams"
+    hashed: ClassVar[bool] = True
 
     orders: tuple[int, ...] = (1, 2, 3, 4, 5, 6)
     buckets: int = 2**18
@@ -32,6 +33,10 @@ class Ngrams(Encoder):
     @property
     def size(self) -> int:
         return FIRST + self.buckets
+
+    @property
+    def ids_per_position(self) -> int:
+        return len(self.orders)
 
     def symbols(self) -> list[str]:
         """A hash cannot be undone. To name the n-grams of a text, look up their spans."""
@@ -83,8 +88,8 @@ class Ngrams(Encoder):
         ends = (starts + self.orders).clip(1, max(length, 1))
         return np.stack(np.broadcast_arrays(starts.clip(min=0), ends), axis=2).reshape(-1, 2)
 
-    def sees(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
-        return super().sees(prepared, super().units(prepared)) & (ids >= FIRST).any(axis=1)
+    def _has_known(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
+        return super()._has_known(prepared, super().units(prepared)) & (ids >= FIRST).any(axis=1)
 
 
 @dataclass(frozen=True)

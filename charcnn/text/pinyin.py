@@ -1,4 +1,4 @@
-"""Hanzi to Pinyin with tone numbers, as the first paper does for Chinese (section 3.5)."""
+"""Hanzi to Pinyin with tone numbers, as Zhang and LeCun do for Chinese (section 3.5)."""
 
 import warnings
 from collections.abc import Iterator
@@ -7,9 +7,26 @@ from typing import Any
 
 import regex
 
-from charcnn.text.rewrite import Edit
+from charcnn.text.rewrite import Edit, Step
 
 HANZI = regex.compile(r"\p{Han}+")
+SYLLABLE = regex.compile(r"(?i)\b(?:[zcs]h|[b-df-hj-np-tw-z])?[aeiouv]{1,3}[1-4][aeiounrg]{0,3}\b")
+_RUN_END, _LAST_RUN = regex.compile(r"\p{Han}\P{Han}"), regex.compile(r"(?r)\P{Han}\p{Han}")
+
+
+def steps(length: int, backward: bool) -> list[Step]:
+    """Spell Hanzi in Pinyin. That is slow, so first drop those beyond what is read.
+
+    Pinyin is never shorter than its Hanzi, and a run of those is spelt whatever is around it.
+    """
+
+    def unread(text: str) -> Iterator[Edit]:
+        if backward and (edge := _LAST_RUN.search(text, 0, max(len(text) - length, 0))):
+            yield 0, edge.start() + 1, text[edge.start()]
+        if not backward and (edge := _RUN_END.search(text, length)):
+            yield edge.end() - 1, len(text), text[edge.end() - 1]
+
+    return [Step(unread), Step(edits)]
 
 
 def edits(text: str) -> Iterator[Edit]:

@@ -4,9 +4,11 @@ A *span* is a pair (start, end) of positions in the typed text. Each step here c
 character that it puts out, which span of its input that character came from.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 import regex
@@ -15,8 +17,12 @@ Edit = tuple[int, int, str]  # replace text[start:end] with a string
 
 # Unicode keeps these two code points for a program's own use, so no real text holds them.
 URL, MENTION = "\ufdd0", "\ufdd1"
+MAX_MARKS = 30  # on one letter, as in Unicode's stream-safe text; sorting more takes square time
 _SOCIAL = regex.compile(r"(?P<url>(?:https?://|\bwww\.)\S+)|(?<!\w)@\w+", regex.IGNORECASE)
-_RUN_END, _LAST_RUN = regex.compile(r"\p{Han}\P{Han}"), regex.compile(r"(?r)\P{Han}\p{Han}")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]+")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。]"
+# A line may be broken after a hyphen, and anywhere in Chinese or Japanese.
+_BREAK = regex.compile(rf" (?:(?<=\p{{L}}- )(?=\p{{L}})|(?<={_UNSPACED} )|(?={_UNSPACED}))")
 
 
 def own_spans(length: int) -> np.ndarray:
@@ -34,7 +40,7 @@ class Step:
     """A rewrite, given as the edits that it makes, from left to right."""
 
     edits: Callable[[str], Iterable[Edit]]
-    shortcut: Callable[[str], str] | None = None  # the same rewrite in one library call
+    shortcut: Callable[[str], str] | None = None  # the same rewrite, sooner
 
     def apply(self, text: str) -> str:
         return self.shortcut(text) if self.shortcut else edited(text, self.edits(text))
@@ -59,47 +65,45 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
     return "".join(pieces) + text[done:]
 
 
-def unread(length: int, backward: bool) -> Step:
-    """Drop Chinese that lies beyond what is read, since spelling it in Pinyin is slow.
-
-    Pinyin is never shorter than its Hanzi, and a run of those is spelt whatever is around it.
-    """
-
-    def edits(text: str) -> Iterable[Edit]:
-        if backward and (edge := _LAST_RUN.search(text, 0, max(len(text) - length, 0))):
-            yield 0, edge.start() + 1, text[edge.start()]
-        if not backward and (edge := _RUN_END.search(text, length)):
-            yield edge.end() - 1, len(text), text[edge.end() - 1]
-
-    return Step(edits)
-
-
-def _by_cluster(change: Callable[[str], str]) -> Step:
-    """A step for a change that stays within what a reader sees as one character."""
+def substitution(
+    pattern: Any, new: Callable[[Any], str], shortcut: Callable[[str], str] | None = None
+) -> Step:
+    """The step that puts `new(match)` in the place of each match of a pattern."""
 
     def edits(text: str) -> Iterable[Edit]:
-        if text.isascii():
-            return
-        for cluster in regex.finditer(r"\X", text):
-            new = change(cluster[0])
-            if len(new) != len(cluster[0]):
-                yield cluster.start(), cluster.end(), new
+        changes = ((match, new(match)) for match in pattern.finditer(text))
+        return ((*match.span(), to) for match, to in changes if to != match[0])
 
-    return Step(edits, shortcut=change)
+    return Step(edits, shortcut or (lambda text: pattern.sub(new, text)))
 
 
-def _social_edits(text: str) -> Iterable[Edit]:
-    for match in _SOCIAL.finditer(text):
-        yield match.start(), match.end(), URL if match["url"] else MENTION
+def _normal_form(form: Literal["NFC", "NFKC"]) -> Step:
+    """Unicode normalisation, of one letter and its marks at a time."""
+    unstable = regex.compile(rf"(?s).?[\p{{M}}\p{{{form}_QC=M}}ﾞﾟ]+|\p{{{form}_QC=N}}")
+
+    def normal(letter: Any) -> str:
+        return unicodedata.normalize(form, letter[0][: 1 + MAX_MARKS])
+
+    return substitution(
+        unstable, normal, lambda text: text if text.isascii() else unstable.sub(normal, text)
+    )
 
 
-def _pinyin_edits(text: str) -> Iterable[Edit]:
-    from charcnn.text import pinyin  # its dictionaries take a second to load
-
-    return pinyin.edits(text)
+def _deletion(pattern: Any, needed: Callable[[str], bool]) -> Step:
+    return substitution(pattern, lambda _: "", lambda t: pattern.sub("", t) if needed(t) else t)
 
 
-NORMALISE = _by_cluster(lambda text: unicodedata.normalize("NFC", text))
-LOWER = _by_cluster(str.lower)
-SOCIAL = Step(_social_edits)
-PINYIN = Step(_pinyin_edits)
+def _one_space(run: re.Match[str]) -> str:
+    return "" if run.start() == 0 or run.end() == len(run.string) else " "
+
+
+COMPOSE = _normal_form("NFC")  # an accent that was typed apart joins its letter
+COMPATIBLE = _normal_form("NFKC")  # and full-width or mathematical letters become plain ones
+NORMALISE = (
+    _deletion(_INVISIBLE, lambda text: not text.isascii()),
+    COMPATIBLE,
+    substitution(re.compile(r"\s+"), _one_space, lambda text: " ".join(text.split())),
+    _deletion(_BREAK, lambda text: "- " in text or not text.isascii()),
+)
+LOWER = substitution(re.compile("İ"), lambda i: i[0].lower(), str.lower)  # no other letter grows
+SOCIAL = substitution(_SOCIAL, lambda match: URL if match["url"] else MENTION)

@@ -1,4 +1,4 @@
-"""Words, for the first paper's bag of words and bag of centroids."""
+"""Words, for Zhang and LeCun's bag of words and bag of centroids."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -6,9 +6,10 @@ import pytest
 import charcnn
 from charcnn import held_out
 from charcnn.analysis import metrics, robustness, standings
-from charcnn.analysis.predictions import Predictions, rejoined
+from charcnn.analysis.predictions import Predictions
 from charcnn.data.load import load_split
 from charcnn.errors import UserError
+from charcnn.held_out import rejoined
 from charcnn.text.typos import KINDS
 from tests import noisy
 
@@ -68,7 +69,7 @@ def test_the_cards_rows_are_told_from_others_in_either_order_of_fields(model):
     assert Predictions(model, split).has_the_rows_of("test")
     assert Predictions(model, turned).has_the_rows_of("test")
     assert not Predictions(model, replace(split, labels=split.labels[::-1])).has_the_rows_of("test")
-    assert not Predictions(model, split, most=10).has_the_rows_of("test")
+    assert not Predictions(model, split.take(range(10))).has_the_rows_of("test")
 
 
 def test_a_label_that_the_model_lacks_is_named(model):

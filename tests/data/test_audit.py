@@ -38,6 +38,15 @@ def test_copies(report):
     assert report["overlap"] == {"train-test": {"exact": 1, "loose": 2}}
 
 
+def test_near_copies_are_counted():
+    texts = [f"The {thing} is fine http://t.co/{i}" for thing in ("tent", "lamp") for i in "abc"]
+    train = pd.DataFrame({"text": texts, "label": list("aaabbb")})
+    report = audit(train, pd.DataFrame({"text": ["@bo the tent is fine"], "label": ["a"]}))
+    assert (report["loose_duplicates"], report["near_duplicates"]) == (0, 4)
+    assert report["near_overlap"] == {"train-test": 1}
+    assert "4 rows with the text of an earlier one" in " ".join(findings(report))
+
+
 def test_lengths_and_alphabet(report):
     assert (report["lengths"]["min"], report["lengths"]["max"]) == (2, 12)
     assert sum(report["lengths"]["histogram"]["counts"]) == 6
