@@ -77,7 +77,7 @@ def test_a_few_unknown_letters_or_none_at_all_need_not_silence_a_model():
     assert bundled("ag-news-small").predict(["Спартак wins the cup final"]) == ["Sports"]
     assert None not in bundled("chinese-news").predict(["iPhone上市", "zho1ng guo2 dui4"])
     for encoder in (Encoder(), Bytes()):
-        codes = encoder.fit(["12-34", "ab-56"], 1).requiring(["12-34", "ab-56"])
+        codes = encoder.fit(["12-34", "ab-56"], 1)
         texts = [codes.prepare(text) for text in ("21-43", "ab中", "a中文")]
         assert codes.sees(texts, codes.units(texts)).tolist() == [True, True, False]
 

@@ -16,6 +16,7 @@ from charcnn.text import pinyin, rewrite
 
 PAD, UNKNOWN, FIRST = 0, 1, 2  # networks turn both PAD and UNKNOWN into zeros
 ALPHABET = string.ascii_lowercase + string.digits + string.punctuation + "\n"  # 69 characters
+FAMILIAR = 0.999  # the share of the training text that the familiar characters make up
 REQUIREMENTS = {
     "letters": regex.compile(r"\p{L}|\p{Extended_Pictographic}|[:;]-?[()]"),  # or a smiley
     "Chinese": pinyin.SYLLABLE,
@@ -55,6 +56,7 @@ class Encoder:
     pinyin: bool = False
     normalise: bool = True  # spacing and letter width make no difference; format 1 lacks this
     requires: str = ""  # one of REQUIREMENTS, without which a text gets no answer
+    familiar: int | None = None  # the vocabulary after this many is too rare to count as known
 
     @property
     def size(self) -> int:
@@ -72,8 +74,11 @@ class Encoder:
 
     def fit(self, prepared: Sequence[str], min_count: int) -> Self:
         """A copy that knows the characters seen at least `min_count` times, commonest first."""
-        common = (c for c, count in count_characters(prepared).most_common() if count >= min_count)
-        return replace(self, vocabulary=tuple(common))
+        ranked = count_characters(prepared).most_common()
+        vocabulary = tuple(c for c, count in ranked if count >= min_count)
+        totals = np.cumsum([0, *(count for _, count in ranked)])
+        familiar = int(totals.searchsorted(FAMILIAR * totals[-1]))
+        return replace(self, vocabulary=vocabulary, familiar=familiar or None).requiring(prepared)
 
     def requiring(self, prepared: Sequence[str]) -> Self:
         """A copy that answers only texts with what nearly all these have: letters or Chinese."""
@@ -170,7 +175,7 @@ class Encoder:
 
     @cached_property
     def _unknown(self) -> re.Pattern[str]:
-        known = "".join(sorted(set("".join(self.vocabulary))))
+        known = "".join(sorted(set("".join(self.vocabulary[: self.familiar]))))
         return re.compile(f"[^ {re.escape(known)}]")
 
     @property

@@ -44,10 +44,11 @@ class Ngrams(Encoder):
 
     def fit(self, prepared: Sequence[str], min_count: int) -> Self:
         """A copy that knows the characters. A little text gets fewer buckets than were asked."""
-        known = super().fit(prepared, min_count).vocabulary
+        fitted = super().fit(prepared, min_count)
+        known = fitted.vocabulary
         enough = max(2 * len(self.orders) * sum(map(len, prepared)), MIN_BUCKETS)
         vocabulary = known if " " in known or not known else (*known, " ")
-        return replace(self, vocabulary=vocabulary, buckets=min(self.buckets, enough))
+        return replace(fitted, vocabulary=vocabulary, buckets=min(self.buckets, enough))
 
     def without_rare_orders(self, prepared: Sequence[str]) -> Self:
         """A copy without the longer n-grams if most of those occur only once, as in Chinese."""

@@ -32,7 +32,7 @@ class Words(Encoder):
         for text in prepared:
             counts.update(WORD.findall(text))
         common = (word for word, count in counts.most_common(BAG) if count >= min_count)
-        return replace(self, vocabulary=tuple(common))
+        return replace(self, vocabulary=tuple(common)).requiring(prepared)
 
     def units(self, prepared: Sequence[str]) -> np.ndarray:
         rows, find = [WORD.findall(text) for text in prepared], self._ids.get
