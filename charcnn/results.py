@@ -53,8 +53,8 @@ def published(data: str | None = None) -> list[Published]:
 def recorded() -> dict[str, Card]:
     """By name, the cards of models whose weights are not kept. Each has its stored "bytes"."""
     files = [*sorted(RECORDED.glob("*.json")), *sorted(paths.home().glob("results/*.json"))]
-    found = (_read(path, path.stat().st_mtime_ns) for path in files)  # the user's own come last
-    return {card["name"]: card for card in found}
+    cards = (_read(path, paths.stamp(path)) for path in files)  # the user's own come last
+    return {card["name"]: card for card in cards}
 
 
 @cache
@@ -68,5 +68,5 @@ def _published() -> list[Published]:
 
 
 @lru_cache(maxsize=1024)
-def _read(path: Path, modified: int) -> Card:
+def _read(path: Path, stamp: object) -> Card:
     return json.loads(path.read_text(encoding="utf-8"))

@@ -1,4 +1,4 @@
-"""How a model holds up as spelling decays."""
+"""Robustness to typos: accuracy, or unchanged answers, as more and more words are misspelt."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -34,20 +34,20 @@ def steadiness(model: Classifier, text: str, kinds: Sequence[str]) -> list[float
 
 @lru_cache(maxsize=512)
 def _accuracy(model: Classifier, texts: tuple, labels: tuple, share: float, kinds: tuple) -> float:
-    return float(metrics.correct(model, _spoilt(texts, share, kinds), labels).mean())
+    return float(metrics.correct(model, _misspelt(texts, share, kinds), labels).mean())
 
 
 @lru_cache(maxsize=512)
 def _steadiness(model: Classifier, text: str, kinds: tuple) -> list[float] | None:
-    spoilt = [misspell(text, s, kinds, seed) for s in SHARES for seed in range(VARIANTS)]
-    distinct = list(dict.fromkeys([text, *spoilt]))
+    misspelt = [misspell(text, s, kinds, seed) for s in SHARES for seed in range(VARIANTS)]
+    distinct = list(dict.fromkeys([text, *misspelt]))
     answers = dict(zip(distinct, model.classify(distinct)[0], strict=True))
     if answers[text] is None:
         return None
-    kept = np.array([answers[variant] == answers[text] for variant in spoilt])
-    return kept.reshape(len(SHARES), VARIANTS).mean(axis=1).tolist()
+    unchanged = np.array([answers[variant] == answers[text] for variant in misspelt])
+    return unchanged.reshape(len(SHARES), VARIANTS).mean(axis=1).tolist()
 
 
 @lru_cache(maxsize=2 * len(SHARES))
-def _spoilt(texts: tuple, share: float, kinds: tuple) -> list[str]:
+def _misspelt(texts: tuple, share: float, kinds: tuple) -> list[str]:
     return [misspell(text, share, kinds, seed) for seed, text in enumerate(texts)]

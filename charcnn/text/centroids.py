@@ -31,7 +31,7 @@ def clusters(vectors: str | None) -> tuple[str, ...]:
 
 def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
     """The first words of a word2vec file that `Words` can meet, lower-cased, and their vectors."""
-    found: dict[str, np.ndarray] = {}
+    vectors_by_word: dict[str, np.ndarray] = {}
     try:
         with path.open("rb") as file:
             zipped = file.read(2) == b"\x1f\x8b"
@@ -40,10 +40,10 @@ def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
                 word = COMPOSE.apply(raw.decode("utf-8", "replace")).lower()
                 # An underscore marks a phrase, such as New_York.
                 if WORD.fullmatch(word) and "_" not in word and np.isfinite(vector).all():
-                    found.setdefault(word, vector)
-                if len(found) == MAX_WORDS:
+                    vectors_by_word.setdefault(word, vector)
+                if len(vectors_by_word) == MAX_WORDS:
                     break
-        return list(found), np.stack(list(found.values()))
+        return list(vectors_by_word), np.stack(list(vectors_by_word.values()))
     except (OSError, EOFError, ValueError, BadCompression) as error:
         raise UserError(
             f"{path.name} is not a whole word2vec file; give one in its text or binary format, "
