@@ -21,7 +21,7 @@ from charcnn.training.run import Run
 TYPO_ROWS = 1000
 LENGTHS, SEEDS, EPOCHS = (25, 100, 400), (0, 1, 2), 4
 # Each squeezes a text into 32 numbers, so that a run takes seconds.
-READERS: dict[str, tuple[str, dict[str, Any]]] = {
+NETWORKS: dict[str, tuple[str, dict[str, Any]]] = {
     "CNN-B, max-pooled": ("cnn-b", {"filters": 8}),
     "GRU, max-pooled": ("gru", {"hidden": 32, "readout": "max"}),
     "GRU, last state": ("gru", {"hidden": 32, "readout": "last"}),
@@ -54,7 +54,7 @@ def tags() -> dict[str, Any]:
 def long() -> dict[str, Any]:
     accuracy = {
         name: [[_learnt(arch, options, length, seed) for seed in SEEDS] for length in LENGTHS]
-        for name, (arch, options) in READERS.items()
+        for name, (arch, options) in NETWORKS.items()
     }
     return {"lengths": LENGTHS, "epochs": EPOCHS, "accuracy": accuracy}
 
@@ -69,6 +69,6 @@ MEASURES = {"typos": typos, "tags": tags, "long": long}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or MEASURES:
-        found = json.dumps(MEASURES[name](), indent=1)
-        (demos.FOLDER / f"{name}.json").write_text(found + "\n", encoding="utf-8")
-        print(name, found)
+        measured = json.dumps(MEASURES[name](), indent=1)
+        (demos.FOLDER / f"{name}.json").write_text(measured + "\n", encoding="utf-8")
+        print(name, measured)

@@ -13,6 +13,7 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 from charcnn.data import catalogue
 
 FORMAT = 2
+ANSWER_KEYS = ("format", "arch", "options", "encoder", "labels", "class_shares", "calibration")
 MAX_CLASSES, MAX_LENGTH, MAX_BUCKETS, MAX_ORDER = 1000, 20_000, 2**26, 16
 
 # Half of a surrogate pair is valid JSON, but cannot be printed or sent to a browser.
@@ -121,6 +122,7 @@ class TrainingRecord(TypedDict):
     seconds: Amount
     command: str  # a file's name need not be valid Unicode
     history: list[Epoch]
+    files: NotRequired[dict[str, Text]]  # the hashes of its thesaurus and word vectors
     kept_epoch: NotRequired[Count]
     stopped: NotRequired[Share]
     search: NotRequired[list[dict[str, Any]]]
@@ -140,6 +142,7 @@ class Card(TypedDict):
     data: DataRecord
     training: TrainingRecord
     metrics: dict[str, Scores]  # by split
+    checksum: NotRequired[Text]  # of the weights and ANSWER_KEYS; format 1 has none
     character_counts: NotRequired[dict[str, Count]]
     bytes: NotRequired[Count]  # its stored size, which a recorded run keeps
     speed: NotRequired[float]  # texts a second, once the Compare page has timed it

@@ -32,15 +32,26 @@ class Paused(UserError):
 
 @contextmanager
 def resource_errors() -> Iterator[None]:
+    """Turn a full disk, a locked file, too little memory or too old a GPU into a sentence."""
     try:
         yield
+    except PermissionError as error:
+        raise Paused(
+            f"A file is locked or read-only ({error}); close what is using it, or allow writing."
+        ) from error
     except OSError as error:
         if error.errno not in _DISK:
             raise
         raise Paused(
             f"The disk is full or cannot be written to ({error.strerror}); free some space."
         ) from error
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not any(words in str(error) for words in _MEMORY):
-            raise
+    except MemoryError as error:
         raise Paused(NO_MEMORY) from error
+    except RuntimeError as error:
+        if any(words in str(error) for words in _MEMORY):
+            raise Paused(NO_MEMORY) from error
+        if "no kernel image is available" in str(error).lower():
+            raise UserError(
+                "This build of PyTorch cannot use this GPU; train with --device cpu."
+            ) from error
+        raise

@@ -1,22 +1,30 @@
-"""The runs behind the bundled models and the papers' tables, and those tables as Markdown."""
+"""The experiments behind the bundled models and the papers' tables.
 
+First come the runs, then how their results are kept, and last the tables that are made of those.
+"""
+
+import json
+import shutil
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby
+from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
-from charcnn import registry, results
+from charcnn import library, paths, registry, results
 from charcnn.card import Card
 from charcnn.models.presets import preset
 from charcnn.training.run import Run
 
 OURS = "ngram-convnet"
 BASELINES = ("char-ngrams", "bag-of-words", "bag-of-centroids")
-SECOND_PAPER = ("cnn-a", "cnn-b", "bytenet", "gru", "lstm")
-EVERY = (OURS, *BASELINES, *SECOND_PAPER, "small")
+WOOD_DOUGHTY = ("cnn-a", "cnn-b", "bytenet", "gru", "lstm")
+EVERY = (OURS, *BASELINES, *WOOD_DOUGHTY, "small")
 MAIN_SETS = ("sst2", "semeval2017", "ag-news", "lid-tatoeba")
 OTHER_SETS = ("dbpedia", "amazon", "yahoo-titles", "chinese-headlines", "yelp", "lid-ntrex")
-FIRST_PAPER_SETS = ("ag-news", "dbpedia", "amazon", "amazon-polarity", "yahoo-titles")
+ALL_SETS = MAIN_SETS + OTHER_SETS
+ZHANG_SETS = ("ag-news", "dbpedia", "amazon", "amazon-polarity", "yahoo-titles")
 LARGER_SETS = ("semeval2017", "ag-news", "lid-tatoeba", "yahoo-titles", "lid-ntrex")
 WIDER = {"embedding": 32, "filters": 256, "widest": 7}
 TUNED: dict[str, dict[str, Any]] = {  # chosen on dev, where they beat the defaults
@@ -31,10 +39,10 @@ HEADER = ("Model", "Ours", "Published", "Epochs", "Seed", "Seconds", "Hardware")
 
 
 def _run(data: str, arch: str, variant: str = "", **settings: Any) -> Run:
-    if arch in SECOND_PAPER and data in LARGER_SETS and "recipe" not in settings:
+    if arch in WOOD_DOUGHTY and data in LARGER_SETS and "recipe" not in settings:
         settings = {"epochs": 6 if arch.startswith("cnn") else 3} | settings
-    if arch in SECOND_PAPER and data.startswith("lid") and "encoding" not in settings:
-        settings = {"options": {"embedding": 512}} | settings  # as in the paper's section 3.4
+    if arch in WOOD_DOUGHTY and data.startswith("lid") and "encoding" not in settings:
+        settings = {"options": {"embedding": 512}} | settings  # as in their section 3.4
     name = "-".join(filter(None, [data, arch, variant]))
     return Run(data, name=name, arch=arch, **settings | TUNED.get(name, {}))
 
@@ -80,7 +88,6 @@ def _unbundled(*grids: Iterator[Run]) -> list[Run]:
     return [run for grid in grids for run in grid if run.name not in taken]
 
 
-ALL_SETS = MAIN_SETS + OTHER_SETS
 STAGES = {
     OURS: _unbundled(
         _grid(ALL_SETS, (OURS,), "default"),
@@ -88,30 +95,76 @@ STAGES = {
     ),
     "architectures": _unbundled(
         _grid(MAIN_SETS, EVERY[1:]),
-        _grid(("lid-tatoeba",), ("char-ngrams", *SECOND_PAPER), "bytes", encoding="bytes"),
+        _grid(("lid-tatoeba",), ("char-ngrams", *WOOD_DOUGHTY), "bytes", encoding="bytes"),
     ),
     "thesaurus": _unbundled(
-        _grid(("sst2", *FIRST_PAPER_SETS), ("small",), "thesaurus", thesaurus="auto")
+        _grid(("sst2", *ZHANG_SETS), ("small",), "thesaurus", thesaurus="auto")
     ),
     "other-sets": _unbundled(_grid((*OTHER_SETS, "amazon-polarity"), EVERY[1:])),
     "paper-recipes": _unbundled(
-        _grid(MAIN_SETS, ("char-ngrams", *SECOND_PAPER, "small"), "paper", recipe="paper")
+        _grid(MAIN_SETS, ("char-ngrams", *WOOD_DOUGHTY, "small"), "paper", recipe="paper"),
+        _grid(("ag-news",), ("small",), "paper-thesaurus", recipe="paper", thesaurus="auto"),
     ),
     "large": _unbundled(
-        _grid(FIRST_PAPER_SETS, ("large",)),
-        _grid(FIRST_PAPER_SETS, ("large",), "thesaurus", thesaurus="auto"),
+        _grid(ZHANG_SETS, ("large",)),
+        _grid(ZHANG_SETS, ("large",), "thesaurus", thesaurus="auto"),
     ),
 }
 
 
+def record(run: Run, into: Path) -> Card:
+    """Keep a run's card as `into/NAME.json`. Of the weights, only Large's first layer is kept."""
+    file = into / f"{run.name}.json"
+    if not file.is_file():
+        folder, card = _trained(run)
+        into.mkdir(parents=True, exist_ok=True)
+        if run.arch == "large":
+            _keep_first_layer(folder, file.with_suffix(".npy"))
+        del card["character_counts"], card["bundled"]
+        card |= {"name": run.name, "bytes": registry.stored_bytes(folder)}
+        paths.write_atomically(file, json.dumps(card, separators=(",", ":")).encode() + b"\n")
+        library.delete(folder.name)
+    return json.loads(file.read_text(encoding="utf-8"))
+
+
+def bundle(run: Run, into: Path) -> Card:
+    """Keep a run's whole model as the folder `into/NAME`."""
+    target = into / str(run.name)
+    if not target.is_dir():
+        folder, card = _trained(run)
+        with paths.atomic_folder(target) as draft:
+            shutil.copytree(folder, draft, dirs_exist_ok=True)
+            (draft / registry.CARD).write_bytes(registry.card_bytes(card))
+        library.delete(folder.name)
+    return registry.read_card(target)
+
+
+def _trained(run: Run) -> tuple[Path, dict[str, Any]]:
+    from charcnn.training.runner import carry_out_all
+
+    # It trains under a name of its own, so that it cannot be taken for one of the user's models.
+    card: dict[str, Any] = dict(*carry_out_all([replace(run, name=f"reproducing-{run.name}")]))
+    card["training"]["command"] = replace(run, name=None).command()
+    return registry.trained() / card["name"], card
+
+
+def _keep_first_layer(folder: Path, file: Path) -> None:
+    import numpy as np
+
+    from charcnn import store
+    from charcnn.analysis import first_layer
+
+    model = store.load(folder)
+    if layer := first_layer.of(model.network, model.encoder):
+        np.save(file, layer.weights.astype(np.float16))
+
+
 def markdown() -> str:
     known = results.recorded() | {c["name"]: c for c in registry.read_cards()[0] if c["bundled"]}
-    runs = sorted([*BUNDLED, *(run for runs in STAGES.values() for run in runs)], key=_data)
-    return "\n".join([INTRODUCTION, *(_table(d, list(r), known) for d, r in groupby(runs, _data))])
-
-
-def _data(run: Run) -> str:
-    return run.data
+    by_data = attrgetter("data")
+    runs = sorted(chain(BUNDLED, *STAGES.values()), key=by_data)
+    tables = (_table(data, list(group), known) for data, group in groupby(runs, by_data))
+    return "\n".join([INTRODUCTION, *tables])
 
 
 def _table(data: str, runs: list[Run], known: dict[str, Card]) -> str:

@@ -1,18 +1,25 @@
 """Rename, delete, export and import the user's own models."""
 
 import shutil
-import tempfile
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 
-from charcnn import registry
-from charcnn.errors import UserError, choose
+from charcnn import paths, registry
+from charcnn.errors import UserError, choose, resource_errors
 
 # A model travels as these two files. The test rows in its folder are the user's, and stay.
 MAX_BYTES = {registry.CARD: registry.MAX_CARD_BYTES, registry.WEIGHTS: 512 * 2**20}
 MAX_ARCHIVE_BYTES = sum(MAX_BYTES.values())
-_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+_UNREADABLE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
 
 
 def own() -> dict[str, Path]:
@@ -25,24 +32,28 @@ def own() -> dict[str, Path]:
 
 
 def rename(name: str, new: str) -> None:
-    folder = _own_folder(name)
-    registry.free_folder(
-        new, overwrite=new.casefold() == name.casefold()
-    )  # only its case may change
-    folder.rename(folder.with_name(new))
+    with resource_errors(), registry.changing():
+        folder = _own_folder(name)
+        only_the_case = new.casefold() == name.casefold()
+        registry.free_folder(new, overwrite=only_the_case)
+        paths.rename(folder, folder.with_name(new))
 
 
 def delete(name: str) -> None:
-    folder = _own_folder(name)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        folder.rename(Path(scratch, "old"))  # so that nobody meets half a model
+    with resource_errors(), registry.changing():
+        paths.remove_folder(_own_folder(name))
 
 
 def export(name: str, into: Path) -> Path:
     """Write NAME.zip in a folder, and return its path."""
     folder, path = choose("model", name, registry.folders()), into / f"{name}.zip"
     registry.read_card(folder)
-    with zipfile.ZipFile(path, "w", strict_timestamps=False) as archive:
+    registry.verify(folder)
+    with (
+        resource_errors(),
+        paths.atomic_write(path) as draft,
+        zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
+    ):
         for file in MAX_BYTES:
             archive.write(folder / file, f"{name}/{file}")
     return path
@@ -52,20 +63,18 @@ def import_archive(path: Path, name: str | None = None) -> str:
     """Add the model in a zip file, once it has proved to open. Returns the name that it gets."""
     from charcnn import store
 
-    name = name or registry.spare_name(registry.safe_name(path.stem))
-    folder = registry.free_folder(name)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        new = Path(scratch, name)
-        new.mkdir()
-        try:
-            _extract(path, new)
-        except UserError:
-            raise
-        except _UNREADABLE as error:
-            raise UserError(f"{path.name} is not a whole zip file; download it again.") from error
-        store.load(new).classify(["A trial."])
-        new.rename(folder)
+    with resource_errors(), registry.changing():
+        name = name or registry.spare_name(registry.safe_name(path.stem))
+        with paths.atomic_folder(registry.free_folder(name)) as draft:
+            try:
+                with resource_errors():  # a full disk is no fault of the archive
+                    _extract(path, draft)
+            except (UserError, FileNotFoundError):
+                raise
+            except _UNREADABLE as error:
+                message = f"{path.name} is not a whole zip file; download it again."
+                raise UserError(message) from error
+            store.load(draft).classify(["A trial."])
     return name
 
 
@@ -75,16 +84,16 @@ def _extract(path: Path, folder: Path) -> None:
     if path.stat().st_size > MAX_ARCHIVE_BYTES:
         raise too_large
     with zipfile.ZipFile(path) as archive:
-        for file, most in MAX_BYTES.items():
-            found = [m for m in archive.infolist() if PurePosixPath(m.filename).name == file]
-            if len(found) != 1:
+        for file, limit in MAX_BYTES.items():
+            members = [m for m in archive.infolist() if PurePosixPath(m.filename).name == file]
+            if len(members) != 1:
                 raise UserError(f"{path.name} must hold one {file}; give a downloaded model.")
             # zipfile stops at the stated size, but unpacks bzip2 and LZMA before it looks.
-            if found[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise UserError(f"{path.name} has an unusual compression; zip it the usual way.")
-            if found[0].file_size > most:
+            if members[0].file_size > limit:
                 raise too_large
-            with archive.open(found[0]) as source, (folder / file).open("wb") as copy:
+            with archive.open(members[0]) as source, (folder / file).open("wb") as copy:
                 shutil.copyfileobj(source, copy)
 
 

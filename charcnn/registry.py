@@ -1,13 +1,18 @@
 """Find model folders and read their cards, without loading torch."""
 
+import hashlib
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from filelock import FileLock
+
 from charcnn import paths
-from charcnn.card import FORMAT, Card, check, upgrade
+from charcnn.card import ANSWER_KEYS, FORMAT, Card, check, upgrade
 from charcnn.errors import UserError
 from charcnn.models.presets import PRESETS
 
@@ -28,11 +33,24 @@ def trained() -> Path:
 
 def folders() -> dict[str, Path]:
     """Every model's folder by name, the bundled ones first."""
-    found: dict[str, Path] = {}
+    if any(trained().glob(f"{paths.SCRATCH}*")):
+        with suppress(OSError), changing(wait=False):  # unless their writer is still at work
+            pass
+    by_name: dict[str, Path] = {}
     for root in (BUNDLED, trained()):
         for folder in sorted(root.glob("[!.]*/")):
-            found.setdefault(folder.name, folder)
-    return found
+            by_name.setdefault(folder.name, folder)
+    return by_name
+
+
+@contextmanager
+def changing(wait: bool = True) -> Iterator[None]:
+    """Be the one writer of the user's models, and first clear up after any that was killed."""
+    trained().mkdir(parents=True, exist_ok=True)
+    with FileLock(paths.home() / "models.lock", blocking=wait):
+        for scratch in list(trained().glob(f"{paths.SCRATCH}*")):
+            paths.clear_scratch(scratch)
+        yield
 
 
 def find(model: str | Path) -> Path:
@@ -50,9 +68,7 @@ def find(model: str | Path) -> Path:
 def read_card(folder: Path) -> Card:
     """A folder's card. The folder gives the model its name, so renaming it is safe."""
     try:
-        if (folder / CARD).stat().st_size > MAX_CARD_BYTES:
-            raise ValueError
-        stored = upgrade(json.loads((folder / CARD).read_text(encoding="utf-8")))
+        stored = upgrade(_stored_card(folder))
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise damaged(folder, f"{CARD} cannot be read") from error
     if stored["format"] > FORMAT:
@@ -71,6 +87,38 @@ def read_card(folder: Path) -> Card:
         )
     _vocabulary(folder)  # a file that was cut short fails here
     return card
+
+
+def _stored_card(folder: Path) -> Any:
+    if (folder / CARD).stat().st_size > MAX_CARD_BYTES:
+        raise ValueError
+    return json.loads((folder / CARD).read_text(encoding="utf-8"))
+
+
+def card_bytes(card: dict[str, Any]) -> bytes:
+    """What `card.json` holds of a card."""
+    stored = {key: value for key, value in card.items() if key not in ("name", "bundled")}
+    return json.dumps(stored, indent=1, allow_nan=False).encode() + b"\n"
+
+
+def checksum(card: dict[str, Any], weights_sha256: str) -> str:
+    """A hash of all that decides a model's answers."""
+    content = [weights_sha256, *(card.get(key) for key in ANSWER_KEYS)]
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def seal(folder: Path) -> None:
+    """Give a folder the checksum of what it holds now, as after an edit that was meant."""
+    card = _stored_card(folder)
+    card["checksum"] = checksum(card, paths.sha256(folder / WEIGHTS))
+    paths.write_atomically(folder / CARD, card_bytes(card))
+
+
+def verify(folder: Path) -> None:
+    """Refuse a folder that does not match its checksum. This reads all of its weights."""
+    card = _stored_card(folder)
+    if "checksum" in card and card["checksum"] != checksum(card, paths.sha256(folder / WEIGHTS)):
+        raise damaged(folder, "its weights or its card have changed since it was stored")
 
 
 def read_encoder(folder: Path) -> "Encoder":
@@ -123,8 +171,14 @@ def damaged(folder: Path, why: str) -> UserError:
     return UserError(f"The model {folder.name!r} is damaged ({why}); train or copy it again.")
 
 
+def is_safe_name(name: str) -> bool:
+    return bool(re.fullmatch(r"\w([\w .-]{0,78}\w)?", name)) and not _RESERVED.fullmatch(name)
+
+
 def safe_name(text: str) -> str:
-    """The start of a model's name, made from a file's."""
+    """The text itself if a model may be called that on every system, or else a like one."""
+    if is_safe_name(text):
+        return text
     name = re.sub(r"\W+", "-", text)[:60].strip("-") or "model"
     return f"{name}-model" if _RESERVED.fullmatch(name) else name
 
@@ -138,7 +192,7 @@ def spare_name(name: str) -> str:
 
 def free_folder(name: str, overwrite: bool = False) -> Path:
     """Where a model of this name would go, if the name is safe on every system and not in use."""
-    if not re.fullmatch(r"\w([\w .-]{0,78}\w)?", name) or _RESERVED.fullmatch(name):
+    if not is_safe_name(name):
         raise UserError(
             f"{name!r} cannot name a model; use up to 80 letters, digits, spaces, dots and dashes."
         )

@@ -1,11 +1,12 @@
 """Save and load model folders: `card.json` and `model.safetensors`, and never a pickle."""
 
+import hashlib
 import json
 import os
-import tempfile
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import SafetensorError
@@ -13,7 +14,7 @@ from safetensors.torch import load_file
 from safetensors.torch import save as serialise
 from torch import Tensor
 
-from charcnn import registry
+from charcnn import paths, registry
 from charcnn.card import FORMAT
 from charcnn.classifier import Classifier
 from charcnn.models import presets
@@ -26,6 +27,7 @@ def load(model: str | Path) -> Classifier:
     folder = registry.find(model)
     card = registry.read_card(folder)
     encoder = registry.read_encoder(folder)
+    registry.verify(folder)
     try:
         # On the meta device no memory is claimed until the file proves to hold these shapes.
         with torch.device("meta"):
@@ -34,11 +36,12 @@ def load(model: str | Path) -> Classifier:
         _check_fit(packed, network.state_dict())
         weights = unpack(packed)
         network.load_state_dict(weights, assign=True)
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        network.freeze()(torch.from_numpy(encoder.units(["A trial."])))
+    except (OSError, SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
         raise registry.damaged(folder, "its weights do not fit its card") from error
     if not is_finite(weights):
         raise registry.damaged(folder, "some of its weights are not numbers")
-    return Classifier(encoder, network.freeze(), card, folder)
+    return Classifier(encoder, network, card, folder)
 
 
 def _check_fit(packed: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
@@ -58,12 +61,11 @@ def _check_fit(packed: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
 def load_shared(model: str | Path) -> Classifier:
     """Like `load`, but callers share one copy until the folder changes on disk."""
     folder = registry.find(model)
-    stamps = sorted((file.name, file.stat().st_mtime_ns) for file in folder.iterdir())
-    return _load_once(folder, tuple(stamps))
+    return _load_once(folder, paths.stamp(folder / registry.CARD, folder / registry.WEIGHTS))
 
 
 @lru_cache(maxsize=16)
-def _load_once(folder: Path, stamps: tuple) -> Classifier:
+def _load_once(folder: Path, stamp: tuple) -> Classifier:
     return load(folder)
 
 
@@ -71,12 +73,11 @@ def files_of(model: Classifier, weights: dict[str, Tensor]) -> dict[str, bytes]:
     """The contents of a model's folder."""
     settings = {"kind": model.encoder.kind} | asdict(model.encoder)
     vocabulary = json.dumps(settings.pop("vocabulary"))  # it can be long, and cards stay short
-    card = {"format": FORMAT} | model.card | {"encoder": settings}
-    card = {key: value for key, value in card.items() if key not in ("name", "bundled")}
-    return {
-        registry.CARD: json.dumps(card, indent=1, allow_nan=False).encode() + b"\n",
-        registry.WEIGHTS: serialise(weights, {"vocabulary": vocabulary}),
-    }
+    content = serialise(weights, {"vocabulary": vocabulary})
+    card: dict[str, Any] = {"format": FORMAT, **model.card, "encoder": settings}
+    card["format"] = FORMAT  # a model that was read from an older folder has been upgraded
+    card["checksum"] = registry.checksum(card, hashlib.sha256(content).hexdigest())
+    return {registry.CARD: registry.card_bytes(card), registry.WEIGHTS: content}
 
 
 def save(
@@ -94,40 +95,23 @@ def add(
     files: dict[str, bytes], name: str, private: dict[str, bytes], overwrite: bool = False
 ) -> Path:
     """Store a model with the user's own. If its name has been taken, it becomes NAME-2."""
-    while True:
+    with registry.changing():
         folder = registry.free_folder(name if overwrite else registry.spare_name(name), overwrite)
-        try:
-            _write(files, folder, private, overwrite)
-        except OSError:
-            if overwrite or not folder.is_dir():  # or else another process was quicker
-                raise
-        else:
-            return folder
+        _write(files, folder, private, overwrite)
+    return folder
 
 
 def _write(
     files: dict[str, bytes], folder: Path, private: dict[str, bytes], overwrite: bool
 ) -> None:
-    """The folder appears whole or not at all."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        new.mkdir()
+    with paths.atomic_folder(folder, overwrite) as draft:
         for name in private:
-            (new / name).touch(mode=0o600)  # for their owner's eyes only
+            (draft / name).touch(mode=0o600)  # for their owner's eyes only
         for name, content in (files | private).items():
-            with (new / name).open("wb") as file:
+            with (draft / name).open("wb") as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-        if overwrite and folder.exists():
-            folder.rename(old)
-        try:
-            new.rename(folder)
-        except BaseException:
-            if old.exists():
-                old.rename(folder)
-            raise
 
 
 def is_finite(weights: dict[str, Tensor]) -> bool:

@@ -12,7 +12,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 
 import charcnn
-from charcnn import cli, held_out, library, registry, store
+from charcnn import cli, held_out, library, paths, registry, store
 from charcnn.analysis import report
 from charcnn.data import generated
 from charcnn.errors import UserError
@@ -153,7 +153,7 @@ def test_a_model_travels_without_the_users_rows(folder, tmp_path):
 
 def test_an_import_writes_two_files_and_only_in_its_folder(folder, tmp_path):
     archive = zipped(folder, tmp_path, {"../run.py": "1", str(tmp_path / "planted"): "1"})
-    before = set(tmp_path.rglob("*"))
+    before = {*tmp_path.rglob("*"), paths.home() / "models.lock"}
     new = registry.trained() / library.import_archive(archive)
     assert set(tmp_path.rglob("*")) - before == {new, new / registry.CARD, new / registry.WEIGHTS}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from charcnn import paths
 from charcnn.commands import common
 from charcnn.errors import UserError, choose
-from charcnn.experiments import BUNDLED, STAGES, markdown
+from charcnn.experiments import BUNDLED, STAGES, bundle, markdown, record
 
 
 def add_to(commands: common.Commands) -> None:
@@ -29,8 +29,6 @@ def reproduce(args: argparse.Namespace) -> None:
     if args.table:
         print(markdown(), end="")
         return
-    from charcnn.training.reproduce import bundle, record
-
     stages = {name: choose("stage", name, STAGES | {"bundled": BUNDLED}) for name in args.stages}
     chosen = [
         (stage, run)

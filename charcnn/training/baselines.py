@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -16,11 +16,12 @@ from sklearn.svm import LinearSVC
 from charcnn.errors import UserError
 from charcnn.models.linear import Linear
 from charcnn.text.encoders import FIRST, Encoder
-from charcnn.training import batches
+from charcnn.text.ngrams import Ngrams
 from charcnn.training.batches import Examples
-from charcnn.training.loop import Task
+from charcnn.training.loop import class_weights
 from charcnn.training.recipes import Recipe
 from charcnn.training.run import Run
+from charcnn.training.task import Task
 
 ORDERS = ((1, 2), (1, 2, 3), (1, 2, 3, 4), (1, 2, 3, 4, 5), (2, 3, 4, 5, 6), (3, 4, 5), (4, 5, 6))
 COSTS = (0.3, 0.1, 1.0, 3.0)  # the SVM's C; the first is used while the orders are chosen
@@ -34,15 +35,15 @@ CHUNK = 256  # texts counted at a time
 
 
 def fit_bag(network: Linear, task: Task, recipe: Recipe, run: Run) -> dict[str, Any]:
-    """Multinomial logistic regression on counts (section 2.5 of the first paper)."""
-    search = Search(task, _shown(task, run), recipe.balance)
+    """Multinomial logistic regression on counts (Zhang and LeCun, section 2.5)."""
+    search = Search(task, _shown(task, run), recipe)
     models = {cost: LogisticRegression(C=cost, max_iter=200) for cost in BAG_COSTS}
     search.try_models("C", models)
     return search.keep_best(network)
 
 
 def fit_ngrams(network: Linear, task: Task, recipe: Recipe, run: Run) -> dict[str, Any]:
-    """A linear SVM on TF-IDF, or the second paper's logistic regression on counts (section 3.3)."""
+    """A linear SVM on TF-IDF, or logistic regression on counts (Wood-Doughty et al., 3.3)."""
     train = _shown(task, run)
     characters = int(train.lengths().sum())
     if characters > MAX_CHARACTERS:
@@ -51,8 +52,8 @@ def fit_ngrams(network: Linear, task: Task, recipe: Recipe, run: Run) -> dict[st
             f"{characters:,}; give a shorter length, fewer rows or another architecture."
         )
     if run.recipe == "paper":
-        search = Search(task, train, recipe.balance)
-        for order in PAPER_ORDERS:
+        search = Search(task, train, recipe)
+        for order in task.tuned.get("orders", PAPER_ORDERS):
             models = {
                 a: SGDClassifier("log_loss", alpha=a, random_state=run.seed) for a in PAPER_ALPHAS
             }
@@ -63,11 +64,11 @@ def fit_ngrams(network: Linear, task: Task, recipe: Recipe, run: Run) -> dict[st
         # 0.1 is LIBLINEAR's own tolerance; scikit-learn's is far slower to reach.
         return {c: LinearSVC(C=c, dual=True, tol=0.1, random_state=run.seed) for c in costs}
 
-    trial = Search(task, sample(train, TUNING_CHARACTERS / characters), recipe.balance, True)
-    for orders in ORDERS:
+    trial = Search(task, sample(train, TUNING_CHARACTERS / characters), recipe, tfidf=True)
+    for orders in () if task.tuned else ORDERS:
         trial.try_models("C", svms(COSTS[:1]), orders)
-    search = Search(task, train, recipe.balance, tfidf=True)
-    search.try_models("C", svms(COSTS), trial.best["orders"])
+    search = Search(task, train, recipe, tfidf=True)
+    search.try_models("C", svms(COSTS), (task.tuned or trial.best)["orders"])
     record = search.keep_best(network)
     return record | {"search": trial.trials + search.trials}
 
@@ -78,7 +79,7 @@ class Search:
 
     task: Task
     train: Examples
-    balance: bool
+    recipe: Recipe
     tfidf: bool = False
     trials: list[dict[str, Any]] = field(default_factory=list)
     best: dict[str, Any] = field(default_factory=dict)
@@ -86,25 +87,28 @@ class Search:
 
     def try_models(self, name: str, models: dict[float, Any], orders: Sequence[int] = ()) -> None:
         task, classes = self.task, self.train.classes
-        used = np.isin(getattr(task.encoder, "orders", 1), orders or 1).reshape(-1)
+        used = np.ones(task.encoder.ids_per_position, dtype=bool)
+        if orders:
+            used = np.isin(cast(Ngrams, task.encoder).orders, orders)
         x, dev = (count(task.encoder, split.texts, used) for split in (self.train, task.dev))
         # Most hash buckets can be empty, and scikit-learn need not see those.
         frequency = np.bincount(x.indices, minlength=x.shape[1])
         seen = np.flatnonzero(frequency) if x.nnz else np.arange(1)
         idf = np.where(frequency, 1 + np.log((1 + len(classes)) / (1 + frequency)), 0)
         x, dev = (_weigh(m[:, seen], idf[seen]) if self.tfidf else m[:, seen] for m in (x, dev))
-        favour = batches.class_weights(task.train.classes, task.classes) ** self.balance
-        for value, model in models.items():
+        weights = class_weights(task, self.recipe)
+        for value in [task.tuned[name]] if task.tuned else models:
+            model = models[value]
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", ConvergenceWarning)  # dev judges each fit as it is
                 model.fit(x, classes)
             weight, bias = _logit_weights(model, task.classes)
-            bias += np.log(favour)  # as in the loop, rare classes start ahead
+            bias += np.log(weights)  # logit adjustment, as in the loop
             right = (dev @ weight + bias).argmax(axis=1) == task.dev.classes
             trial = {"model": type(model).__name__, name: value, "rows": len(classes)}
             trial |= {"orders": list(orders)} if orders else {}
             trial["dev_accuracy"] = float(right.mean())
-            trial["dev_score"] = float(np.average(right, weights=favour[task.dev.classes]))
+            trial["dev_score"] = float(np.average(right, weights=weights[task.dev.classes]))
             self.trials.append(trial)
             if trial["dev_score"] > self.best.get("dev_score", -1):
                 self.best = trial
@@ -117,7 +121,7 @@ class Search:
         state = self.state | {"tfidf": np.array(self.tfidf)}
         network.load_state_dict({name: torch.from_numpy(array) for name, array in state.items()})
         settings = {key: value for key, value in self.best.items() if not key.startswith("dev_")}
-        settings |= {"tfidf": self.tfidf, "balance": self.balance}
+        settings |= {"tfidf": self.tfidf, "balance": self.recipe.balance}
         return {"settings": settings, "history": [], "search": self.trials}
 
 
@@ -156,7 +160,7 @@ def _weigh(counts: sparse.csr_matrix, idf: np.ndarray) -> sparse.csr_matrix:
 
 def _shown(task: Task, run: Run) -> Examples:
     """The training rows and, with a thesaurus, one reworded copy of each."""
-    if task.reword is None:
+    if task.synonyms is None:
         return task.train
     copies = task.reword(np.random.default_rng(run.seed))
     return Examples(task.train.texts + copies, np.tile(task.train.classes, 2))
@@ -166,4 +170,4 @@ def sample(examples: Examples, share: float) -> Examples:
     """A share of the rows, with at least one of each class."""
     chosen = np.random.default_rng(0).random(len(examples)) < share
     chosen[np.unique(examples.classes, return_index=True)[1]] = True
-    return Examples([examples.texts[i] for i in np.flatnonzero(chosen)], examples.classes[chosen])
+    return examples.take(np.flatnonzero(chosen))

@@ -20,6 +20,9 @@ class Examples:
     def lengths(self) -> np.ndarray:
         return np.fromiter(map(len, self.texts), dtype=np.int64, count=len(self))
 
+    def take(self, rows: np.ndarray) -> "Examples":
+        return Examples([self.texts[i] for i in rows], self.classes[rows])
+
     def with_pieces(self) -> "Examples":
         """These examples, followed by a random piece of each."""
         pieces = crop(self.texts, 1, np.random.default_rng(0), shortest=8)
@@ -56,12 +59,12 @@ def join(examples: Examples, share: float, limit: int, rng: np.random.Generator)
 def batches(lengths: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Every row once, in shuffled batches of like length, so that little of a batch is padding."""
     order = rng.permutation(len(lengths))
-    found = []
+    grouped = []
     for start in range(0, len(order), size * POOL):
         pool = order[start : start + size * POOL]
         pool = pool[np.argsort(lengths[pool], kind="stable")]
-        found += np.array_split(pool, -(-len(pool) // size))
-    return [found[i] for i in rng.permutation(len(found))]
+        grouped += np.array_split(pool, -(-len(pool) // size))
+    return [grouped[i] for i in rng.permutation(len(grouped))]
 
 
 def class_weights(classes: np.ndarray, count: int) -> np.ndarray:

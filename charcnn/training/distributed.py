@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ def share_of(rows: np.ndarray) -> tuple[np.ndarray, float]:
     return (mine if len(mine) else rows[:1]), len(mine) * size() / len(rows)
 
 
-def together(network: nn.Module, ids: Tensor) -> nn.Module:
+def wrap(network: nn.Module, ids: Tensor) -> nn.Module:
     """The network, wrapped so that its dense gradients are averaged over the processes."""
     if size() == 1:
         return network
@@ -85,15 +86,12 @@ def average(network: nn.Module, loss: Tensor) -> float:
         return loss.item()
     for weight in network.parameters():
         if weight.grad is not None and weight.grad.is_sparse:
-            # Joined and not summed: the optimiser counts each use of a row, as in one process.
-            rows = torch.cat(_from_all(weight.grad._indices()), dim=1)
-            slopes = torch.cat(_from_all(weight.grad._values())) / size()
-            joined = torch.sparse_coo_tensor(rows, slopes, weight.shape, check_invariants=False)
-            weight.grad = joined.to(weight.device)
+            total = reduce(torch.add, _from_all(weight.grad))
+            weight.grad = (total / size()).to(weight.device)
     return torch.stack(_from_all(loss.detach())).mean().item()
 
 
 def _from_all(tensor: Tensor) -> list[Any]:
-    found: list[Any] = [None] * size()
-    dist.all_gather_object(found, tensor.cpu())
-    return found
+    gathered: list[Any] = [None] * size()
+    dist.all_gather_object(gathered, tensor.cpu())
+    return gathered

@@ -46,7 +46,8 @@ class Hardware:
 
 def find(device: str | None = None, precision: str | None = None) -> Hardware:
     here = {"cuda": torch.cuda.is_available(), "mps": torch.mps.is_available(), "cpu": True}
-    device = device or next(name for name in here if here[name])
+    # MPS is only used on request: it keeps a compiled graph for every shape of batch that it meets.
+    device = device or ("cuda" if here["cuda"] else "cpu")
     if not choose("device", device, here):
         raise UserError(f"PyTorch finds no {device} device here; leave the device unset.")
     precision = precision or ("bfloat16" if _has_bfloat16(device) else "float32")

@@ -1,9 +1,18 @@
 """How a network is trained: the optimiser, its schedule and what is done to the text."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from charcnn.errors import UserError, choose
 from charcnn.models.presets import preset
+
+STORED_NAMES = {  # the keys that cards have for these fields
+    "learning_rate": "rate",
+    "muon_learning_rate": "muon_rate",
+    "weight_decay": "decay",
+    "batch_size": "batch",
+    "label_smoothing": "smoothing",
+}
 
 
 @dataclass(frozen=True)
@@ -22,7 +31,7 @@ class Recipe:
     label_smoothing: float = 0.05
     crop: float = 0.0  # the share of rows cut to a random piece, so that short text is familiar
     join: float = 0.0  # the share of rows joined to others of their class, so long text is too
-    balance: bool = True  # favour rare classes
+    balance: bool = True  # logit adjustment for rare classes
     lower: bool = True  # lower-case the text for a learnt vocabulary
     quick_start: bool = True  # see Network.quick_start
     gaussian: float | None = None  # start every weight from a Gaussian of this deviation
@@ -36,6 +45,9 @@ class Recipe:
             total = self.epochs * steps_per_epoch
             return min((step + 1) / min(20, total), 1, (total - step) / (0.7 * total))
         return 1
+
+    def stored(self) -> dict[str, Any]:
+        return {STORED_NAMES.get(name, name): value for name, value in asdict(self).items()}
 
 
 # Neither paper does any of these things.

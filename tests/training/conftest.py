@@ -13,6 +13,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("CHARCNN_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setenv("PYTHONPATH", str(paths.APP_ROOT), prepend=os.pathsep)
+    monkeypatch.setattr("charcnn.training.calibration.ENOUGH_ROWS", 0)  # one training for a run
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     yield tmp_path / "home"

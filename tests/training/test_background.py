@@ -11,15 +11,14 @@ import charcnn
 from charcnn import paths
 from charcnn.errors import UserError
 from charcnn.training import background, jobs, runner
-from charcnn.training.monitor import Monitor
 
 
 def until(condition):
     deadline = time.monotonic() + 120  # only a failing test waits this long
-    while not (found := condition()):
+    while not (result := condition()):
         assert time.monotonic() < deadline, background.listed()
         time.sleep(0.02)
-    return found
+    return result
 
 
 def state(job):
@@ -27,13 +26,13 @@ def state(job):
 
 
 def workers(parent=None):
-    found = []
+    running = []
     for child in psutil.Process(parent).children():
         try:
-            found += [child] * ("charcnn.training.worker" in child.cmdline())
+            running += [child] * ("charcnn.training.background" in child.cmdline())
         except psutil.Error:
             continue
-    return found
+    return running
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +45,7 @@ def no_worker_outlives_a_test():
 def test_jobs_queue_stop_and_resume(tiny, table, same_weights):
     whole = runner.carry_out(tiny(), progress=False)
     endless = background.submit(tiny(name="endless", epochs=9999))
+    assert state(endless)["state"] in jobs.ACTIVE
     assert background.submit(tiny(name="endless", epochs=9999)) == endless  # a double click
     with pytest.raises(UserError, match="choose another name"):
         background.submit(tiny(name="Endless"))
@@ -53,7 +53,7 @@ def test_jobs_queue_stop_and_resume(tiny, table, same_weights):
     Path(table).unlink()  # as an upload is, when the app ends
     report = until(lambda: (p := endless.read("progress")) and len(p["history"]) > 1 and p)
     assert report["curve"] and report["seconds_left"] > 0 and endless.kernels.exists()
-    assert [state(job)["state"] for job in (endless, killed)] == ["running", "queued"]
+    until(lambda: [state(job)["state"] for job in (endless, killed)] == ["running", "queued"])
     if sys.platform != "win32":
         assert all(w.nice() >= min(psutil.Process().nice() + 1, 19) for w in workers())
 
@@ -72,8 +72,8 @@ def test_jobs_queue_stop_and_resume(tiny, table, same_weights):
 
 def test_a_job_ends_with_its_app_and_keeps_its_checkpoint(table, tmp_path, monkeypatch):
     (tmp_path / "sitecustomize.py").write_text(  # or the first checkpoint takes three seconds
-        "import sys\nif 'charcnn.training.worker' in sys.orig_argv:\n"
-        "    from charcnn.training import checkpoints; checkpoints.INTERVAL = 0"
+        "import sys\nif 'charcnn.training.background' in sys.orig_argv:\n"
+        "    from charcnn.training import runner; runner.CHECKPOINT_SECONDS = 0"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
     script = (
@@ -88,7 +88,7 @@ def test_a_job_ends_with_its_app_and_keeps_its_checkpoint(table, tmp_path, monke
     until(lambda: not job.is_alive())
     until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
     with runner.prepared(jobs.unfinished()) as training:
-        assert training.trainer.progress.step > 0
+        assert training.progress.step > 0
 
 
 def test_a_report_that_windows_will_not_let_through_ends_no_job(tiny, monkeypatch):
@@ -99,8 +99,6 @@ def test_a_report_that_windows_will_not_let_through_ends_no_job(tiny, monkeypatc
     with runner.prepared(job) as training:
         monkeypatch.setattr(paths, "PAUSES", ())
         monkeypatch.setattr(Path, "replace", refuse)
-        monitor = Monitor(job, training)
-        for _ in training.steps():
-            monitor.after_step()
+        list(background.reported(training.steps(), training, job))
     assert training.record()["history"] and not job.read("progress")
     assert not [*job.folder.glob("*.draft")]

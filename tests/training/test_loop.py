@@ -5,10 +5,13 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from charcnn.training import runner
-from charcnn.training.loop import best_epoch
+from charcnn.training import hardware, runner
+from charcnn.training.loop import best_epoch, trainer_for
 from charcnn.training.recipes import recipe_for
-from charcnn.training.training import Training
+
+
+def trainer_of(run):
+    return trainer_for(run, {}, hardware.find("cpu", "float32"))
 
 
 def test_the_seed_decides_the_model(tiny, same_weights):
@@ -18,17 +21,17 @@ def test_the_seed_decides_the_model(tiny, same_weights):
     assert torch.equal(before, torch.get_rng_state())
 
 
-def test_the_first_papers_rate_is_halved_every_three_epochs_ten_times(tiny):
+def test_zhang_and_lecuns_rate_is_halved_every_three_epochs_ten_times(tiny):
     options = {"filters": 4, "hidden": 4}
-    training = Training(tiny(arch="small", recipe="paper", epochs=4, options=options, length=123))
-    (optimiser,) = training.trainer.optimisers
-    group, each = optimiser.param_groups[0], training.trainer.steps_per_epoch
+    training = trainer_of(tiny(arch="small", recipe="paper", epochs=4, options=options, length=123))
+    (optimiser,) = training.optimisers
+    group, each = optimiser.param_groups[0], training.steps_per_epoch
     assert [group["lr"] for _ in training.steps()] == [0.01] * 3 * each + [0.005] * each
     assert isinstance(optimiser, torch.optim.SGD) and group["momentum"] == 0.9
     assert training.recipe.pace(100 * each, each) == 0.5**10
 
 
-def test_the_second_papers_rate_is_constant():
+def test_wood_doughtys_rate_is_constant():
     recipe = recipe_for("cnn-a", "paper", None, 1000)
     assert (recipe.optimiser, recipe.learning_rate, recipe.window) == ("adam", 1e-4, 3)
     assert {recipe.pace(step, 8) for step in range(0, 1600, 50)} == {1}
@@ -55,7 +58,7 @@ def test_the_best_epoch_is_stored_not_the_last(tiny, monkeypatch):
         "charcnn.training.loop.dev_scores",
         lambda *_: dict.fromkeys(["dev_accuracy", "dev_score"], next(scores)),
     )
-    training = Training(tiny(epochs=3))
+    training = trainer_of(tiny(epochs=3))
     seen = [next(training.network.parameters()).clone() for p in training.steps() if not p.losses]
     assert torch.equal(next(training.best().parameters()), seen[1])
     assert not torch.equal(seen[1], seen[2])

@@ -1,4 +1,5 @@
 import errno
+import math
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -7,9 +8,9 @@ import pytest
 import torch
 
 import charcnn
-from charcnn import cli, registry
+from charcnn import cli, held_out, registry
 from charcnn.errors import UserError
-from charcnn.training import checkpoints, finishing, jobs, runner
+from charcnn.training import jobs, runner
 from charcnn.training.loop import Trainer
 
 CONVNET = {"arch": "small", "options": {"filters": 8, "hidden": 8}, "length": 150}
@@ -18,7 +19,7 @@ FULL = OSError(errno.ENOSPC, "No space left on device")
 
 @pytest.fixture
 def break_off(monkeypatch):
-    """Runs with a checkpoint every five steps, until `error` is raised at a step."""
+    """Runs with a checkpoint after every step, until `error` is raised at a step."""
 
     def attempt(run, step=25, error=KeyboardInterrupt, expected=KeyboardInterrupt):
         learn, done = Trainer.learn, []
@@ -31,7 +32,8 @@ def break_off(monkeypatch):
 
         with monkeypatch.context() as patch, pytest.raises(expected) as caught:
             patch.setattr(Trainer, "learn", failing)
-            patch.setattr(checkpoints.Checkpoints, "is_due", lambda _: len(done) % 5 == 0)
+            patch.setattr(runner, "CHECKPOINT_SECONDS", 0)
+            patch.setattr(runner, "CHECKPOINT_SHARE", math.inf)
             runner.carry_out(run, progress=False)
         return str(caught.value)
 
@@ -41,7 +43,7 @@ def break_off(monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "step"),
     [
-        ({}, 2),
+        ({}, 0),
         ({}, 27),
         (CONVNET, 12),
         (CONVNET, 37),
@@ -52,7 +54,7 @@ def test_a_resumed_run_ends_like_an_unbroken_one(tiny, break_off, same_weights, 
     whole = runner.carry_out(tiny(**changes), progress=False)
     break_off(tiny(**changes), step)
     job = jobs.unfinished()
-    assert job.checkpoint.exists() == (step > 5)
+    assert job.checkpoint.exists() == (step > 0)
     resumed = runner.resume(job, progress=False)
     assert same_weights(whole, resumed)
     assert resumed.card["training"]["history"] == whole.card["training"]["history"]
@@ -65,7 +67,7 @@ def test_resume_from_another_folder_with_other_defaults(
     monkeypatch.chdir(Path(table).parent)
     monkeypatch.setattr("charcnn.training.hardware._has_bfloat16", lambda _: False)
     break_off(tiny(data="rows.csv", name="my model", precision=None))
-    assert "charcnn train --resume 'my model'" in capsys.readouterr().err
+    assert 'charcnn train --resume "my model"' in capsys.readouterr().err
     monkeypatch.chdir(jobs.root())
     monkeypatch.setattr("charcnn.training.hardware._has_bfloat16", lambda _: True)
     torch.set_num_threads(2)
@@ -180,7 +182,7 @@ def test_the_dev_score_stores_nothing(tiny, home):
     assert score == max(epoch["dev_score"] for epoch in history)
 
 
-def test_training_metrics_are_of_the_first_rows(tiny, monkeypatch):
-    monkeypatch.setattr(finishing, "TRAIN_ROWS", 50)
+def test_training_metrics_are_of_a_sample(tiny, monkeypatch):
+    monkeypatch.setattr(held_out, "TRAIN_ROWS", 50)
     card = runner.carry_out(tiny(), progress=False).card
     assert card["metrics"]["train"]["rows"] == 50 < card["data"]["rows"]["train"]

@@ -3,15 +3,10 @@ import pytest
 from charcnn import registry
 from charcnn.analysis import metrics
 from charcnn.cli import main
+from charcnn.commands.search import best_run
 from charcnn.errors import UserError
 from charcnn.training import runner
 from charcnn.training.run import Run
-from charcnn.training.search import search
-
-
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("CHARCNN_HOME", str(tmp_path))
 
 
 def test_grid_then_dropout_and_an_interrupted_search_repeats_nothing(monkeypatch):
@@ -29,8 +24,8 @@ def test_grid_then_dropout_and_an_interrupted_search_repeats_nothing(monkeypatch
     monkeypatch.setattr(runner, "dev_score", dev_score)
     run = Run("keyword", arch="cnn-b", options={"filters": 8})
     with pytest.raises(KeyboardInterrupt):
-        search(run, lambda *_: None)
-    best = search(run, lambda *_: None)
+        best_run(run)
+    best = best_run(run)
     assert best.options == {"filters": 8, "layers": 1, "widest": 5, "dropout": 0.3}
     assert all(tried.count(options) == 1 for options in tried)
     assert {options["filters"] for options in tried if options != "interrupted"} == {8}
@@ -50,4 +45,4 @@ def test_the_command_scores_the_test_split_once(monkeypatch, capsys):
 
 def test_a_baseline_has_nothing_to_search():
     with pytest.raises(UserError, match="nothing to search"):
-        search(Run("keyword", arch="bag-of-words"), print)
+        best_run(Run("keyword", arch="bag-of-words"))

@@ -3,7 +3,8 @@
 from typing import Any
 from urllib.parse import quote
 
-from charcnn import library, registry
+from charcnn import held_out, library, registry
+from charcnn.card import Card
 from charcnn.errors import UserError
 from charcnn.figures.saliency import escape
 from charcnn.training import background, jobs
@@ -12,6 +13,7 @@ from charcnn.ui.trainer import look
 
 Listed = list[tuple[jobs.Job, dict[str, Any]]]
 WORDS = {
+    "starting": "Starting.",
     "queued": "Waiting for its turn.",
     "running": "Training.",
     "paused": "Interrupted.",
@@ -60,7 +62,7 @@ def press(action: str, subject: str, answer: str) -> None:
         background.stop(job)
     elif job and action == "Resume":
         background.start(job)
-    elif job and action == "Discard" and not job.is_alive():
+    elif job and action in ("Discard", "Dismiss") and not job.is_alive():
         job.discard()
 
 
@@ -68,33 +70,37 @@ def _job(job: jobs.Job, state: dict[str, Any]) -> str:
     key, words = job.folder.name, [WORDS[state["state"]], naming_fields(state.get("message", ""))]
     discard = look.button("Discard", key, confirm=f"Discard what {job.name} has learnt?")
     buttons = {
+        "starting": look.button("Cancel", key),
         "queued": look.button("Cancel", key),
         "running": look.button("Stop", key),
         "paused": look.button("Resume", key) + discard,
+        "failed": look.button("Dismiss", key),
     }.get(state["state"], "")
-    if (name := state.get("model", "")) in library.own():
-        about, opens = _about(name)
-        words, buttons = [*words, about], look.try_link(name) * opens
-    return _row(name or job.name, " ".join(words), buttons)
+    if "model" not in state:
+        return _row(job.name, " ".join(words), buttons)
+    # Its model may have been renamed, and another may have taken the name.
+    cards = [c for c in registry.read_cards()[0] if c.get("checksum", "") == state.get("checksum")]
+    if not cards:
+        return _row(state["model"], f"{words[0]} Its model has been deleted or replaced.", "")
+    card = next((card for card in cards if card["name"] == state["model"]), cards[0])
+    return _row(card["name"], f"{words[0]} {_about(card)}", look.try_link(card["name"]))
 
 
 def _model(name: str) -> str:
-    about, opens = _about(name)
-    buttons = [
-        look.try_link(name),
-        f'<a href="/trainer/download/{quote(name)}" download>Download</a>',
-        look.button("Rename", name, prompt="New name"),
-        look.button("Delete", name, confirm=f"Delete {name} for good?"),
-    ]
-    return _row(name, about, "".join(buttons if opens else buttons[-1:]))
-
-
-def _about(name: str) -> tuple[str, bool]:
-    """A sentence on one of the user's models, and whether it opens."""
+    folder, question = registry.trained() / name, f"Delete {name} for good?"
+    if (folder / held_out.FILE).exists():
+        question += " Its test rows go with it: a download does not hold them."
+    delete = look.button("Delete", name, confirm=question)
     try:
-        card = registry.read_card(registry.trained() / name)
+        about = _about(registry.read_card(folder))
     except UserError as error:
-        return str(error), False
+        return _row(name, str(error), delete)
+    download = f'<a href="/trainer/download/{quote(name)}" download>Download</a>'
+    rename = look.button("Rename", name, prompt="New name")
+    return _row(name, about, look.try_link(name) + download + rename + delete)
+
+
+def _about(card: Card) -> str:
     test = card["metrics"]["test"]
     about = f"{card['arch']} on {card['data']['name']}: "
     about += f"{test['accuracy']:.1%} on {test['rows']:,} test rows."
@@ -102,7 +108,7 @@ def _about(name: str) -> tuple[str, bool]:
         about += f" The best model after {card['training']['stopped']:.0%} of its training."
     if test["interval"][0] <= test["largest_class"]:
         about += " That is no better than guessing the largest class."
-    return about, True
+    return about
 
 
 def _row(name: str, about: str, buttons: str) -> str:
