@@ -19,15 +19,15 @@ st.caption(
     "which of them holds up."
 )
 me = visitor.current()
-found, _ = access.models(me)
+cards, _ = access.models(me)
 left, right = st.columns(2)
 with left:
     model = model_picker()
-peers = [card for card in found.values() if same_data(card, model.card)]
+peers = [card for card in cards.values() if same_data(card, model.card)]
 # A model of words comes first, since it differs most from one of characters.
 ranked = sorted(peers, key=lambda card: card["arch"] != "bag-of-words")
 related = [card["name"] for card in ranked if card["name"] != model.name]
-others = [name for name in found if name not in [model.name, *related]]
+others = [name for name in cards if name not in [model.name, *related]]
 name = right.selectbox(
     "Against",
     related + others,
@@ -60,5 +60,5 @@ if gap_tab.open:
         else:
             offer_model(
                 "A test needs two models of one data set; train another on this one's.",
-                lambda card: sum(same_data(card, other) for other in found.values()) > 1,
+                lambda card: sum(same_data(card, other) for other in cards.values()) > 1,
             )

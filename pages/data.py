@@ -4,17 +4,16 @@ import streamlit as st
 
 from charcnn.data import catalogue
 from charcnn.data.audit import findings
-from charcnn.errors import UserError
 from charcnn.figures import audit
 from charcnn.ui.picker import current_model
-from charcnn.ui.server import visitor
+from charcnn.ui.server import access, visitor
 from charcnn.ui.textbox import text_box
 from charcnn.ui.views import data, rows
 from charcnn.ui.widgets import plain, show
 
 st.title("Data")
 st.caption(
-    "A score is only as good as the rows behind it. The first paper's own data turned out "
+    "A score is only as good as the rows behind it. Zhang and LeCun's own data turned out "
     "to have duplicates, and test texts among the training rows."
 )
 me = visitor.current()
@@ -38,18 +37,17 @@ if thesaurus_tab.open:
     with thesaurus_tab:
         data.variants(text_box())
         st.caption(
-            "The first paper makes more training text by swapping a few words for synonyms. The "
+            "Zhang and LeCun make more training text by swapping a few words for synonyms. The "
             "thesaurus does not know which sense is meant, so some swaps change the meaning."
         )
 elif name not in ready:
     with audit_tab if audit_tab.open else rows_tab:
         st.info(f"The rows of {plain(name)} are not on this computer.")
         rows.offer_download(name)
+elif not access.may_read(me, name):
+    st.info(f"The rows of {plain(name)} are not open to students here; ask the teacher.")
 else:
-    try:
-        report, examples = data.audited(name)
-    except UserError as error:  # its message may name the teacher's files
-        raise error if me.teacher else UserError(f"Ask the teacher to repair {name}.") from None
+    report, examples = data.audited(name)
     if rows_tab.open:
         label = rows_tab.selectbox("Class", report["labels"], index=None, placeholder="All classes")
         chosen = examples if label is None else examples[examples.Label == label]
@@ -68,6 +66,6 @@ else:
         audit_tab.subheader("What the audit found", anchor=False)
         audit_tab.markdown("\n".join(f"- {plain(line)}" for line in findings(report)))
         for kind, title in (("duplicates", "Most repeated"), ("conflicts", "Conflicting labels")):
-            if found := report["examples"][kind]:
+            if copies := report["examples"][kind]:
                 audit_tab.subheader(title, anchor=False)
-                audit_tab.dataframe(data.copies_table(found), hide_index=True)
+                audit_tab.dataframe(data.copies_table(copies), hide_index=True)

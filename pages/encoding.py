@@ -5,15 +5,15 @@ from dataclasses import replace
 import streamlit as st
 
 from charcnn.analysis.frames import others
+from charcnn.ui.examples import sentences
 from charcnn.ui.server import visitor
 from charcnn.ui.textbox import model_and_text
 from charcnn.ui.views.encoding import encoding_view
-from charcnn.ui.views.study import sentences
 
 OWN = "This model"
 ABOUT = {
     OWN: "Exactly what the chosen model is given.",
-    "Alphabet": "The first paper's 69 characters, in lower case. A space is not one of them.",
+    "Alphabet": "Zhang and LeCun's 69 characters, in lower case. A space is not one of them.",
     "Bytes": "UTF-8 covers every script with 256 rows, but one character may take four columns.",
     "Learnt vocabulary": "A row for each character met in training: here, some English sentences.",
     "Pinyin": "Chinese is spelt in Latin letters with tone numbers, and then read as English is.",

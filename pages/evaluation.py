@@ -3,10 +3,9 @@
 import numpy as np
 import streamlit as st
 
-from charcnn import results
 from charcnn.errors import UserError
 from charcnn.ui.picker import choose_model, model_picker
-from charcnn.ui.server import visitor
+from charcnn.ui.server import access, visitor
 from charcnn.ui.views import confusions, evaluation, rows, upload
 from charcnn.ui.widgets import plain
 
@@ -17,7 +16,8 @@ st.caption(
     "Each row is a true class and each column the model's answer, so every orange cell is a "
     "mistake. Click a cell to read its texts, and a text to see what misled the model."
 )
-me, recorded = visitor.current(), results.recorded()
+me = visitor.current()
+recorded = access.recorded(me)
 view = st.container(horizontal=True, vertical_alignment="bottom")
 with view.container(width=230):
     model = model_picker()
@@ -31,17 +31,18 @@ split = view.segmented_control(
 
 # The card's figures are drawn before the rows are opened, which takes a second the first time.
 opened = st.session_state.setdefault("opened", set())
-work, problem = None, ""
+predictions, problem = None, ""
 if name:
     problem = f"The weights of {name} are not here, so its texts cannot be listed."
 elif (model.name, split) in opened:
     try:
-        work = rows.predictions(model, split)
+        predictions = rows.predictions(model, split)
     except UserError as error:
         problem = str(error)
-figures = work.scores if work and work.is_done() else card["metrics"][split]
+figures = predictions.scores if predictions and predictions.is_done() else card["metrics"][split]
 notes = ["A recorded run: its weights are not here."] if name else []
-evaluation.summary(figures, f"{split} rows", *notes, *evaluation.about_rows(card, split, work))
+notes += evaluation.about_rows(card, split, predictions)
+evaluation.summary(figures, f"{split} rows", *notes)
 
 tabs = ["Confusions", "Classes", "Learning", "Confidence and length", "Your own file"]
 matrix, classes, learning, confidence, own = st.tabs(tabs, key="evaluation", bind="query-params")
@@ -68,8 +69,8 @@ if confidence.open:
 if matrix.open:
     with matrix:
         key = f"{card['name']}-{split}"
-        if work:
-            confusions.explorer(work, split, key, view)
+        if predictions:
+            confusions.explorer(predictions, split, key, view)
         else:
             with confusions.matrix(np.array(figures["confusion"]), card["labels"], key, view)[1]:
                 if not problem:

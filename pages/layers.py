@@ -8,7 +8,8 @@ from charcnn.figures import layers as figures
 from charcnn.ui.clicks import clickable
 from charcnn.ui.server import visitor
 from charcnn.ui.textbox import model_and_text
-from charcnn.ui.widgets import plain, show
+from charcnn.ui.views import waiting
+from charcnn.ui.widgets import notice, plain, show
 
 st.title("Layer by layer")
 st.caption(
@@ -22,7 +23,9 @@ if len(typed) > len(text):
         f"The network is given the first {layers.MAX_LENGTH} characters, to fit the picture."
     )
 
-if stages := layers.flow(model, text):
+if text.strip() and waiting.classify(model, text)[0] is None:
+    notice(waiting.explain(model, text).note or "")
+elif text.strip() and (stages := layers.flow(model, text)):
     # The place is kept as a share of the text, so that it stays put while the text changes.
     sliding = [i for i, stage in enumerate(stages) if stage.field]
     layer, share = st.session_state.get("unit", (min(2, sliding[-1]), 0.6))

@@ -1,12 +1,13 @@
 """Type a text and watch the model read it."""
 
+from functools import partial
+
 import streamlit as st
 
-from charcnn.figures import prediction
 from charcnn.models import presets
 from charcnn.saliency import METHODS
 from charcnn.ui.picker import model_picker
-from charcnn.ui.server import lanes, visitor
+from charcnn.ui.server import visitor
 from charcnn.ui.server.visitor import Question
 from charcnn.ui.textbox import text_box
 from charcnn.ui.views import playground
@@ -48,16 +49,9 @@ question = Question(method, target, against, by_word)
 trust = st.expander("Can I trust this?", icon=":material/fact_check:", on_change="rerun")
 flip = st.expander("Change its mind", icon=":material/edit:", on_change="rerun")
 
-
-def explanation_file() -> str:
-    """Made on the click, from the newest text: typing does not run this page again."""
-    job = lanes.for_text(me.text).submit(model.explain, me.text, method, target, against)
-    return prediction.document(job.result(), by_word)
-
-
 st.download_button(
     "Download this explanation",
-    explanation_file,
+    partial(playground.explanation_file, me, model.name, question),
     "explanation.html",
     "text/html",
     on_click="ignore",

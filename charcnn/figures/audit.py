@@ -42,7 +42,7 @@ def copies(report: Report) -> go.Figure:
 
 
 def unseen(report: Report) -> go.Figure:
-    """The commonest characters that the first paper's alphabet lacks."""
+    """The commonest characters that Zhang and LeCun's alphabet lacks."""
     commonest = list(report["alphabet"]["unseen"].items())[:10]
     counts = {f"{c if c.isprintable() else ''} U+{ord(c):04X}": n for c, n in commonest}
     return _bars(counts, "Times in the training rows", theme.NEGATIVE)

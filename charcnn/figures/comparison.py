@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from charcnn.analysis.robustness import SHARES
 from charcnn.card import Card
 from charcnn.figures import saliency, theme
-from charcnn.figures.prediction import percent
+from charcnn.figures.prediction import percent, warning
 from charcnn.figures.saliency import escape
 from charcnn.figures.scores import named_rows
 from charcnn.figures.theme import DOTTED, LEGEND, PERCENT
@@ -99,7 +99,7 @@ def answer(name: str, why: Explanation, before: str | None) -> str:
         f'<div class="cc-label">{escape(name)}</div>'
         f'<div><bdi class="cc-verdict" data-testid="prediction">{verdict}</bdi> '
         f"&ensp;{escape(', but '.join(remarks))}</div>"
-        f"{saliency.text(why)}{saliency.legend(why)}</div></div></div>"
+        f"{warning(why)}{saliency.text(why)}{saliency.legend(why)}</div></div></div>"
     )
 
 

@@ -1,4 +1,4 @@
-"""A confusion matrix whose cells can be clicked (the first paper's Figures 4 and 5)."""
+"""A confusion matrix whose cells can be clicked (Zhang and LeCun's Figures 4 and 5)."""
 
 from collections.abc import Sequence
 from itertools import product

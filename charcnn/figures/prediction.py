@@ -13,7 +13,7 @@ def panel(why: Explanation, by_word: bool = False, offers: Sequence[str] = ()) -
     """The whole answer. `offers` names other models, each of which gets a button."""
     footnote = f'<div class="cc-method">{saliency.method(why)}</div>' if why.label else ""
     return (
-        f'<div class="cc">{_warning(why, offers)}<div class="cc-panel">'
+        f'<div class="cc">{warning(why, offers)}<div class="cc-panel">'
         f'<div class="cc-why"><div class="cc-label">{escape(saliency.heading(why))}</div>'
         f"{saliency.text(why, by_word)}{saliency.legend(why, by_word)}{footnote}</div>"
         f"{probabilities(why)}</div></div>"
@@ -49,7 +49,8 @@ def percent(share: float) -> str:
     return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
 
 
-def _warning(why: Explanation, offers: Sequence[str]) -> str:
+def warning(why: Explanation, offers: Sequence[str] = ()) -> str:
+    """A notice if the text gets no label, or if its label rests on a small part of it."""
     if why.note and why.text.strip():  # an empty box is nobody's mistake
         return notice(why.note, offers)
     unseen = saliency.unseen_share(why)

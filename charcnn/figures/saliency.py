@@ -17,10 +17,11 @@ UNSEEN = {
     "unknown": "unknown to the model",
     "cut": "cut off, never read",
 }
-# What a reader takes for one character: a letter with its accents, or a whole emoji.
-_CHARACTER = regex.compile(r"\X")
+# What a reader takes for one character: a letter with its accents, or a whole emoji. Flags come
+# first, since at each of them \X would count back to the start of their run.
+_CHARACTER = regex.compile(r"\p{RI}{2}(?=\p{RI})|\X")
 # Chinese and Japanese put no spaces between words, so there each sign stands alone.
-_WORD = regex.compile(r"(?:(?![\p{Han}\p{Hiragana}])(?=\w|['’]\w)\X)+|\X")
+_WORD = regex.compile(r"(?:(?![\p{Han}\p{Hiragana}])(?=\w|['’]\w)\X)+|" + _CHARACTER.pattern)
 _UNWRITABLE = regex.compile("[\0\ud800-\udfff]")  # HTML cannot hold these
 
 
@@ -39,13 +40,13 @@ def escape(text: str) -> str:
 
 def pieces(why: Explanation, by_word: bool = False) -> list[Piece]:
     """The text in whole characters or words, each with the sum of its scores."""
-    spans, found = _spans(why, _WORD if by_word else _CHARACTER), []
+    spans, parts = _spans(why, _WORD if by_word else _CHARACTER), []
     for cut, run in groupby(spans, lambda span: set(why.visibility[slice(*span)]) == {"cut"}):
         group = list(run)
         if cut:  # however long it is, what was cut off is one piece
             group = [(group[0][0], group[-1][1])]
-        found += [_piece(why, start, end) for start, end in group]
-    return found
+        parts += [_piece(why, start, end) for start, end in group]
+    return parts
 
 
 def unseen_share(why: Explanation) -> float:
@@ -112,8 +113,8 @@ def _spans(why: Explanation, pattern: regex.Pattern) -> list[tuple[int, int]]:
     length, cut = len(why.text), why.visibility.count("cut")
     before = next((i for i, state in enumerate(why.visibility) if state != "cut"), length)
     start, end = max(before - LONG, 0), min(length - (cut - before) + LONG, length)
-    found = [match.span() for match in pattern.finditer(why.text, start, end)]
-    return [(a, b) for a, b in [(0, start), *found, (end, length)] if a < b]
+    spans = [match.span() for match in pattern.finditer(why.text, start, end)]
+    return [(a, b) for a, b in [(0, start), *spans, (end, length)] if a < b]
 
 
 def _piece(why: Explanation, start: int, end: int) -> Piece:

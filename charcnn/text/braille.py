@@ -66,15 +66,15 @@ def _own(character: str) -> str:
 
 def _capitals(text: str) -> list[tuple[int, int, int, bool]]:
     """Spans in capitals, with their signs: 1 for a letter, 2 for a word, 3 for three words."""
-    found, capital = [], [character.isupper() for character in text]
+    spans, capital = [], [character.isupper() for character in text]
     for passage in _PASSAGE.finditer(text):
         start, end = capital.index(True, passage.start()), passage.end()
-        found.append((start, end, 3, True))
+        spans.append((start, end, 3, True))
         capital[start:end] = [False] * (end - start)
     end = 0
     for upper, run in groupby(capital):
         start, end = end, end + len(list(run))
         if upper:
             word = end - start > 1
-            found.append((start, end, 1 + word, word and text[end : end + 1].islower()))
-    return found
+            spans.append((start, end, 1 + word, word and text[end : end + 1].islower()))
+    return spans

@@ -1,4 +1,4 @@
-"""Data augmentation with the LibreOffice thesaurus (section 2.4 of the first paper)."""
+"""Data augmentation with the LibreOffice thesaurus (Zhang and LeCun, section 2.4)."""
 
 import hashlib
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ NAME = "th_en_US_v2.dat"
 INSTALLED = (Path("/usr/share/mythes"),)
 URL = f"https://raw.githubusercontent.com/LibreOffice/dictionaries/libreoffice-7.5.0.3/en/{NAME}"
 SHA256 = "8a3e4637450b7277428da248f0a604b5c92942bc30507220c051181462340f39"
-TIMEOUT = 4  # seconds
+TIMEOUT = 20  # seconds
 MAX_BYTES = 100_000_000
 
 _WORD = regex.compile(r"\w+(?:['’-]\w+)*")
@@ -36,8 +36,8 @@ class Thesaurus:
         for i, (start, end) in enumerate(words):
             if spans and start < spans[-1][1]:
                 continue
-            reach = self._reach.get(text[start:end].lower(), 0)
-            for _, stop in reversed(words[i : i + reach]):
+            max_words = self._max_words.get(text[start:end].lower(), 0)
+            for _, stop in reversed(words[i : i + max_words]):
                 if text[start:stop].lower() in self.synonyms:
                     spans.append((start, stop))
                     break
@@ -60,19 +60,19 @@ class Thesaurus:
 
     def variants(self, text: str, count: int = 5, seed: int = 0) -> list[str]:
         """Up to `count` different rewordings of a sentence, as training would draw them."""
-        rng, found = np.random.default_rng(seed), dict.fromkeys([text])
+        rng, rewordings = np.random.default_rng(seed), dict.fromkeys([text])
         for _ in range(20 * count):
-            if len(found) <= count:
-                found[self.reword(text, rng)] = None
-        return list(found)[1:]
+            if len(rewordings) <= count:
+                rewordings[self.reword(text, rng)] = None
+        return list(rewordings)[1:]
 
     @cached_property
-    def _reach(self) -> dict[str, int]:
+    def _max_words(self) -> dict[str, int]:
         """For each word, how many words the longest entry that starts with it has."""
-        reach: dict[str, int] = {}
+        max_words: dict[str, int] = {}
         for first, *rest in (entry.split(" ") for entry in self.synonyms):
-            reach[first] = max(reach.get(first, 0), 1 + len(rest))
-        return reach
+            max_words[first] = max(max_words.get(first, 0), 1 + len(rest))
+        return max_words
 
 
 def load(source: str = "auto") -> Thesaurus:
@@ -80,7 +80,7 @@ def load(source: str = "auto") -> Thesaurus:
     path = (find() or download()) if source == "auto" else Path(source).expanduser()
     if not path.is_file():
         raise UserError(f"There is no thesaurus at {source!r}; give a MyThes .dat file, or auto.")
-    return _read(path.resolve(), path.stat().st_mtime_ns)
+    return _read(path.resolve(), paths.stamp(path))
 
 
 def find() -> Path | None:
@@ -103,7 +103,7 @@ def download() -> Path:
 
 
 @lru_cache(maxsize=1)
-def _read(path: Path, modified: int) -> Thesaurus:
+def _read(path: Path, stamp: tuple) -> Thesaurus:
     """The file names its encoding. Then each line `word|n` has n lines `(noun)|synonym|...`."""
     synonyms: dict[str, tuple[str, ...]] = {}
     problem = UserError(f"{path.name} is not a MyThes thesaurus; give a file such as {NAME}.")

@@ -24,6 +24,12 @@ def first(model: Classifier) -> str:
     return next(iter(for_model(model).values()))
 
 
+@cache
+def sentences() -> list[str]:
+    """Made-up sentences on many subjects, for when no data set is at hand."""
+    return (paths.ASSETS / "sentences.txt").read_text(encoding="utf-8").splitlines()
+
+
 def _seen(model: Classifier, text: str) -> float:
     located = model.encoder.locate(text)
     return float((located.spread(located.ids >= FIRST) > 0).mean())

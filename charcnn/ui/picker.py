@@ -16,10 +16,10 @@ from charcnn.ui.widgets import plain
 def model_picker() -> Classifier:
     """Draw the picker and return the visitor's model."""
     me = visitor.current()
-    found, problems = access.models(me)
+    cards, problems = access.models(me)
     model = current_model()
     st.session_state.picked = model.name
-    st.selectbox("Model", list(found), key="picked", on_change=_pick)
+    st.selectbox("Model", list(cards), key="picked", on_change=_pick)
     for problem in problems:
         st.caption(f":material/warning: {plain(problem)}")
     return model
@@ -45,6 +45,17 @@ def current_model() -> Classifier:
     raise UserError("No model can be opened; train one with `charcnn train`, or reinstall.")
 
 
+def confirm(model: Classifier) -> None:
+    """Run the page again if the visitor has lost this model, as by unpublishing.
+
+    For whatever outlives the check at the top of a page: a fragment, or a wait in a queue.
+    """
+    try:
+        access.check_model(visitor.current(), model)
+    except UserError:
+        st.rerun()
+
+
 def choose_model(name: str) -> None:
     """Make this the visitor's model and keep their text. Use it as a button's `on_click`."""
     visitor.current().model = name
@@ -54,8 +65,8 @@ def offer_model(why_not: str, fits: Callable[[Card], bool]) -> None:
     """Say why this page cannot show the chosen model, and offer one that it can."""
     me = visitor.current()
     st.info(plain(why_not))
-    found, _ = access.models(me)
-    if name := next((n for n in _by_preference(found) if n != me.model and fits(found[n])), None):
+    cards, _ = access.models(me)
+    if name := next((n for n in _by_preference(cards) if n != me.model and fits(cards[n])), None):
         st.button(f"Switch to {plain(name)}", on_click=choose_model, args=[name], type="primary")
 
 

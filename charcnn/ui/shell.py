@@ -10,6 +10,7 @@ import streamlit as st
 import torch
 
 from charcnn import paths, registry, store
+from charcnn.data import hub
 from charcnn.errors import UserError
 from charcnn.figures import saliency
 from charcnn.ui import examples, picker
@@ -21,6 +22,7 @@ LOGO = str(paths.ASSETS / "web" / "logo.svg")
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
+    hub.ASK_FIRST = True
     torch.set_num_threads(1)  # OpenMP's threads stall each other as soon as a core is busy
     lanes.QUICK.submit(_warm, registry.BUNDLED / access.FIRST_MODEL).result()
     gc.freeze()  # the libraries stay for good, so the collector need not keep visiting them

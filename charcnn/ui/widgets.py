@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from charcnn import paths
-from charcnn.figures import saliency, theme
+from charcnn.figures import prediction, saliency, theme
 from charcnn.saliency import Explanation
 from charcnn.ui.server import visitor
 
@@ -39,6 +39,11 @@ def saliency_view(why: Explanation, *, small: bool = False) -> None:
     """The text, coloured character by character, over its legend."""
     look = "cc cc-small" if small else "cc"
     st.html(f'<div class="{look}">{saliency.text(why)}{saliency.legend(why)}</div>')
+
+
+def notice(message: str) -> None:
+    """The Playground's notice, for a text that gets no label."""
+    st.html(f'<div class="cc">{prediction.notice(message)}</div>')
 
 
 def component(name: str, **options: Any) -> Any:

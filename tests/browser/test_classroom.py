@@ -20,6 +20,7 @@ def room(tmp_path_factory):
     shutil.copytree(registry.BUNDLED / access.FIRST_MODEL, folder / "home" / "models" / "homework")
     # Streamlit's greeting would ask the internet for this machine's address.
     options = ["--server.address", "0.0.0.0", "--logger.hideWelcomeMessage", "true"]
+    options += ["--server.allowedHosts", "nets.example"]  # our own addresses must still work
     with serve(paths.APP_ROOT / "app.py", folder, *options) as running:
         yield running
 
@@ -70,6 +71,19 @@ def test_a_teacher_publishes_and_a_student_explores(room, new_page):
     expect(teacher.get_by_text("Private", exact=True)).to_be_visible()
     student.get_by_label("Text", exact=True).fill("another goal")
     expect(student.get_by_text("There is no model 'homework'")).to_be_visible()
+    with student.expect_download() as download:
+        student.get_by_role("button", name="Download this explanation").click()
+    assert "There is no model" in download.value.path().read_text(encoding="utf-8")
+
+    # A choice of kernel reruns only a fragment, which was given the model earlier.
+    teacher.get_by_role("button", name="Publish", exact=True).click()
+    expect(teacher.get_by_text("Published", exact=True)).to_be_visible()
+    student.get_by_role("link", name="Kernels").click()
+    expect(student.get_by_text("Do letters get more weight?")).to_be_visible()
+    teacher.get_by_role("button", name="Unpublish").click()
+    expect(teacher.get_by_text("Private", exact=True)).to_be_visible()
+    student.get_by_test_id("stNumberInputStepUp").click()
+    expect(student.get_by_text("There is no model 'homework' here")).to_be_visible()
 
 
 def test_each_of_a_small_class_gets_their_own_answers(room, monkeypatch):

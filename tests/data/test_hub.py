@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from charcnn.data import catalogue
+from charcnn.data.hub import asked
 from charcnn.data.load import load_dataset, load_split
 from charcnn.errors import UserError
 
@@ -16,8 +17,11 @@ class StandIn(BaseHTTPRequestHandler):
     """Answers as the Hugging Face Hub does, from the server's `files`."""
 
     def do_HEAD(self):
-        content = self.server.files.get(self.path, b"")
-        self.send_response(200 if content else 404)
+        self.begin(self.server.files.get(self.path, b""))
+
+    def begin(self, content):
+        refusal = self.server.refusals.pop(0) if self.server.refusals else None
+        self.send_response(refusal or (200 if content else 404))
         self.send_header("X-Repo-Commit", "0" * 40)
         self.send_header("ETag", f'"{hashlib.sha1(content).hexdigest()}"')
         self.send_header("Content-Length", str(len(content)))
@@ -25,8 +29,12 @@ class StandIn(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.fetched.append(self.path)
-        self.do_HEAD()
-        self.wfile.write(self.server.files.get(self.path, b""))
+        content = self.server.files.get(self.path, b"")
+        if self.server.garbled:
+            self.server.garbled -= 1
+            content = b"<p>Sign in to the Wi-Fi</p>\n".ljust(len(content))
+        self.begin(content)
+        self.wfile.write(content)
 
     def log_message(self, *args):
         pass
@@ -35,7 +43,7 @@ class StandIn(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
-        server.files, server.fetched = {}, []
+        server.files, server.fetched, server.refusals, server.garbled = {}, [], [], 0
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -98,3 +106,44 @@ def test_a_hub_that_never_answers_is_given_up_on(monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{silent.getsockname()[1]}")
         with pytest.raises(UserError, match="no connection"):
             catalogue.download("sst2")
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_asked_again(hub, monkeypatch, status):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    publish(hub, "sst2")
+    hub.refusals = [status] * 4
+    catalogue.download("sst2")
+    assert catalogue.is_available("sst2")
+    hub.refusals = [status] * 100
+    with pytest.raises(UserError, match=f"answered {status}"):
+        catalogue.download("ag-news")
+
+
+@pytest.mark.parametrize("name", ["ag-news", "sst2", "lid"])  # Parquet, JSON Lines and CSV
+def test_a_broken_file_is_fetched_again(hub, name):
+    publish(hub, name)
+    hub.garbled = 2
+    with pytest.raises(UserError, match="arrived broken"):
+        catalogue.download(name)
+    assert not catalogue.is_available(name)
+
+    hub.garbled = 1
+    (file,) = catalogue.download(name)["train"]
+    whole = file.read_bytes()
+    file.write_bytes(b"".join(whole.splitlines(keepends=True)[:-1]))
+    assert not catalogue.is_available(name)
+    catalogue.download(name)
+    assert file.read_bytes() == whole
+
+
+def test_in_the_app_only_a_click_fetches(hub, monkeypatch):
+    monkeypatch.setattr("charcnn.data.hub.ASK_FIRST", True)
+    publish(hub, "sst2")
+    for name in ("sst2", "sentiment"):
+        with pytest.raises(UserError, match="press Download"):
+            load_dataset(name)
+    assert not hub.fetched
+    with asked():
+        catalogue.download("sst2")
+    assert len(load_split("sst2")) == 10

@@ -4,11 +4,14 @@ import shutil
 import pandas as pd
 import pytest
 
-from charcnn import held_out, library, registry, store
+from charcnn import held_out, library, registry, results, store
 from charcnn.data.dataset import Split
+from charcnn.data.load import load_dataset
 from charcnn.errors import UserError
 from charcnn.ui.server import access, publishing
-from charcnn.ui.server.visitor import Visitor
+from charcnn.ui.server.visitor import Question, Visitor
+from charcnn.ui.views import playground
+from tests import noisy
 
 TEACHER, STUDENT = Visitor(teacher=True), Visitor()
 SECRET_ROWS = Split(["Ann failed"], ["World"], pd.DataFrame({"pupil": ["Ann failed"]}))
@@ -85,7 +88,14 @@ def copy_weights_in(folder):
     shutil.copyfile(add_model("other") / registry.WEIGHTS, folder / registry.WEIGHTS)
 
 
-@pytest.mark.parametrize("change", [overwrite, delete_and_add, rename_another, copy_weights_in])
+def rename_and_back(folder):
+    library.rename("mine", "other")
+    library.rename("other", "mine")
+
+
+@pytest.mark.parametrize(
+    "change", [overwrite, delete_and_add, rename_another, rename_and_back, copy_weights_in]
+)
 def test_a_replaced_model_is_private_again(change):
     folder = add_model()
     publishing.publish("mine")
@@ -151,3 +161,86 @@ def test_a_student_starts_no_download_and_learns_no_path(tmp_path, monkeypatch):
     monkeypatch.setenv("CHARCNN_DATA", str(tmp_path))
     with pytest.raises(UserError, match="ask the teacher"):
         access.rows(STUDENT, model)
+
+
+@pytest.mark.parametrize("withdraw", [publishing.unpublish, library.delete])
+def test_a_download_button_does_not_outlive_its_model(withdraw):
+    add_model()
+    publishing.publish("mine")
+    click = Visitor(text="a late goal"), "mine", Question("input-x-gradient")
+    assert "data-scores" in playground.explanation_file(*click)
+    withdraw("mine")
+    refusal = playground.explanation_file(*click)
+    assert "There is no model" in refusal and "data-scores" not in refusal
+
+
+def test_a_model_in_hand_is_refused_once_another_is_published_under_its_name():
+    add_model()
+    publishing.publish("mine")
+    model = access.load(STUDENT, "mine")
+    access.check_model(STUDENT, model)
+    add_model(data="keyword", public=True, overwrite=True)
+    publishing.publish("mine")
+    with pytest.raises(UserError, match="replaced"):
+        access.check_model(STUDENT, model)
+
+
+@pytest.fixture
+def write_set(tmp_path, monkeypatch):
+    def write_set(name, seed=0, **more_columns):
+        folder = tmp_path / "data" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        table = noisy.table(60 + seed, seed).iloc[:, -2:]
+        table.assign(**more_columns).to_csv(folder / "train.csv", index=False)
+
+    monkeypatch.setenv("CHARCNN_DATA", str(tmp_path / "data"))
+    return write_set
+
+
+def is_open(name):
+    return access.may_read(STUDENT, name)
+
+
+@pytest.mark.parametrize("name", ["yelp", "amazon"])
+def test_a_folder_with_a_public_name_is_open_only_as_it_was_published(write_set, name):
+    write_set(name)
+    assert not is_open(name)
+    publishing.publish_set(name)
+    assert is_open(name)
+    write_set(name, seed=1)
+    assert not is_open(name)
+    publishing.publish_set(name)
+    publishing.unpublish_set(name)
+    assert not is_open(name)
+
+
+def test_a_pooled_set_is_open_only_if_all_its_parts_are(write_set):
+    for part in ("lid-ntrex", "lid-tatoeba"):
+        write_set(part)
+    publishing.publish_set("lid-ntrex")
+    assert not is_open("languages")
+    publishing.publish_set("lid-tatoeba")
+    assert is_open("languages")
+
+
+def test_a_file_in_the_working_folder_does_not_pass_for_a_public_set(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert is_open("keyword")
+    (tmp_path / "keyword").mkdir()
+    assert not is_open("keyword")
+
+
+def test_only_a_run_that_comes_with_the_app_vouches_for_rows(write_set, home, monkeypatch):
+    write_set("yelp")
+    card = access.load(TEACHER, access.FIRST_MODEL).card
+    card = card | {"name": "run", "bytes": 1, "data": load_dataset("yelp").about}
+    (home / "results").mkdir(parents=True)
+    (home / "results" / "run.json").write_text(json.dumps(card))
+    assert "run" in access.recorded(TEACHER) and "run" not in access.recorded(STUDENT)
+    assert not is_open("yelp")
+
+    monkeypatch.setattr(results, "RECORDED", home / "results")
+    access._is_known.cache_clear()
+    assert is_open("yelp")
+    write_set("yelp", reviewer="Ann")
+    assert not is_open("yelp")

@@ -10,7 +10,9 @@ import charcnn
 from charcnn import paths, results
 from charcnn.data import catalogue
 from charcnn.errors import UserError
+from charcnn.figures.saliency import escape
 from charcnn.text import thesaurus
+from charcnn.ui.server import publishing
 from charcnn.ui.server.visitor import Visitor
 from charcnn.ui.views.data import marked
 from tests import noisy
@@ -43,9 +45,9 @@ def data(trained, tmp_path, monkeypatch):
     return tmp_path
 
 
-def visit(name, tab=None, teacher=True, model="words"):
+def visit(name, tab=None, teacher=True, model="words", **typed):
     page = AppTest.from_file(paths.APP_ROOT / "pages" / f"{name}.py", default_timeout=60)
-    page.session_state.visitor = Visitor(model=model, teacher=teacher)
+    page.session_state.visitor = Visitor(model=model, teacher=teacher, **typed)
     if tab:
         page.session_state[name] = tab
     assert not page.run().exception
@@ -170,3 +172,58 @@ def test_variants_mark_the_new_words_and_keep_markup_as_text(data, monkeypatch):
     (data / thesaurus.NAME).write_text("UTF-8\nfunny|1\n(adj)|comic\n")
     monkeypatch.setattr("charcnn.ui.examples.first", lambda model: "a funny film")
     assert "comic</mark>" in visit("data", "Thesaurus").get("html")[0].proto.body
+
+
+@pytest.mark.parametrize("model", ["sentiment", "languages"])
+def test_opening_a_page_fetches_no_part_of_a_pooled_set(data, monkeypatch, model):
+    monkeypatch.setattr("charcnn.data.hub._fetch", lambda *_: pytest.fail("a download was started"))
+    page = visit("evaluation", model=model)
+    assert "no established source" in said(page)
+    assert not [button for button in page.button if button.label.startswith("Download")]
+
+
+@pytest.mark.parametrize(
+    ("name", "sign"),
+    [
+        ("evaluation", "**Row "),
+        ("compare", "Accuracy on 90 test rows"),
+        ("data", "What the audit found"),
+    ],
+)
+def test_students_see_a_folders_rows_only_while_it_is_published(data, name, sign):
+    write_set(data)
+    publishing.publish("words")
+    publishing.publish_set("sst2")
+    page = visit(name, teacher=False)
+    assert sign in said(page)
+    publishing.unpublish_set("sst2")
+    assert sign not in said(page.run()) and "ask the teacher" in said(page)
+    assert not page.exception and not page.dataframe
+
+
+def test_kernels_are_not_matched_against_rows_that_are_private(data):
+    def show_source():
+        import streamlit as st
+
+        from charcnn.ui.picker import current_model
+        from charcnn.ui.views.study import study
+
+        st.caption(study(current_model()).source)
+
+    write_set(data)
+    publishing.publish("words")
+    publishing.publish_set("sst2")
+    page = AppTest.from_function(show_source, default_timeout=60)
+    page.session_state.visitor = Visitor(model="words")
+    assert "test rows" in said(page.run())
+    publishing.unpublish_set("sst2")
+    assert "made-up sentences" in said(page.run())
+
+
+@pytest.mark.parametrize("name", ["layers", "compare"])
+def test_a_text_of_unknown_letters_gets_the_notice_and_no_answer(data, name):
+    text = "Привет, как дела?"
+    page = visit(name, model="ag-news-small", text=text, revision=1)
+    note = escape(charcnn.load("ag-news-small").explain(text).note)
+    assert any(note in part.proto.body for part in page.get("html"))
+    assert "the units here see" not in said(page)

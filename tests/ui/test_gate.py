@@ -1,8 +1,11 @@
 """The gate around a stand-in app, in this process. No socket is opened."""
 
 import socket
+import sys
 
+import psutil
 import pytest
+import streamlit
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from starlette.responses import PlainTextResponse
@@ -13,6 +16,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from charcnn.ui.server import classroom, gate, students
 
 OWN = "http://127.0.0.1:8501"
+PAGE = {"accept": "text/html"}
 STREAM = "ws://127.0.0.1:8501/_stcore/stream"
 
 
@@ -162,5 +166,31 @@ def test_a_full_room_still_admits_the_teacher_and_frees_its_seats(start, monkeyp
     client = start("0.0.0.0")
     with client.websocket_connect(STREAM):
         assert not connects(client)
+        assert client.get("/", headers=PAGE).text == students.FULL
         assert connects(client, cookie=f"charcnn-teacher-8501={classroom.ROOM.key}")
     assert connects(client)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+def test_the_limit_on_files_is_raised_or_else_students_are_told(start, monkeypatch):
+    in_use, limits = psutil.Process().num_fds(), []
+    monkeypatch.setattr("resource.setrlimit", lambda _, new: limits.append(new))
+    monkeypatch.setattr("resource.getrlimit", lambda _: (in_use, 2**63 - 1))
+    assert start("0.0.0.0").get("/", headers=PAGE).text == "reached"
+    assert limits == [(students.MAX_FILES, 2**63 - 1)]
+
+    monkeypatch.setattr("resource.getrlimit", lambda _: (in_use, in_use + 10))
+    client = start("0.0.0.0")
+    assert client.get("/", headers=PAGE).text == students.FULL and not connects(client)
+    become_teacher(client)
+    assert client.get("/", headers=PAGE).text == "reached"
+
+
+def test_an_allowed_name_is_served_beside_our_own_and_no_other_is(start, monkeypatch):
+    options = streamlit.get_option
+    given = {"server.allowedHosts": ["nets.example"]}
+    monkeypatch.setattr(streamlit, "get_option", lambda name: given.get(name) or options(name))
+    client = start("0.0.0.0")
+    assert connects(client) and connects(client, host="nets.example")
+    assert not connects(client, host="other.example")
+    assert not connects(client, host="nets.example", origin="http://other.example")

@@ -29,3 +29,9 @@ def test_a_failure_reaches_its_own_visitor_only():
     assert good.result() == "answer"
     with pytest.raises(ZeroDivisionError):
         bad.result()
+
+
+def test_a_short_text_that_models_read_as_a_long_one_takes_the_slow_lane():
+    assert lanes.for_text("я" * lanes.SHORT_TEXT) is lanes.QUICK
+    assert lanes.for_text("\ufdfa" * 20) is lanes.SLOW
+    assert lanes.for_text("e\u0301" * lanes.SHORT_TEXT) is lanes.SLOW

@@ -1,42 +1,50 @@
 """What a visitor may use. Pages and the keystroke socket get models and rows only from here."""
 
+import json
+import threading
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
-from charcnn import held_out, registry, store
+from charcnn import held_out, registry, results, store
 from charcnn.card import Card
 from charcnn.classifier import Classifier
 from charcnn.data import catalogue
 from charcnn.data.dataset import Split
+from charcnn.data.load import load_dataset
 from charcnn.errors import UserError, choose
 from charcnn.ui.server import publishing
 from charcnn.ui.server.visitor import Visitor
 
 FIRST_MODEL = "ag-news-small"
+_verifying = threading.Lock()  # so that a class that arrives together has a set read once
 
 
 def folders(visitor: Visitor) -> dict[str, Path]:
     """The folders of the models that this visitor may see. This is the one place that decides."""
-    found = registry.folders()
+    every = registry.folders()
     if visitor.teacher:
-        return found
-    return {
-        n: at for n, at in found.items() if at.parent == registry.BUNDLED
-    } | publishing.published()
+        return every
+    bundled = {name: folder for name, folder in every.items() if folder.parent == registry.BUNDLED}
+    return bundled | publishing.published()
 
 
 def models(visitor: Visitor) -> tuple[dict[str, Card], list[str]]:
     """This visitor's cards by name, and a message for each of their models that is damaged."""
-    found, problems = {}, []
+    cards, problems = {}, []
     for name, folder in folders(visitor).items():
         try:
-            card = _card(folder, str(publishing.stamp(folder)))
+            card = _card(folder, publishing.model_stamp(folder))
         except UserError as error:
             problems.append(str(error))
         else:
-            found[name] = card if visitor.teacher or card["bundled"] else _public_card(card)
-    return found, problems
+            cards[name] = card if visitor.teacher or card["bundled"] else _public_card(card)
+    return cards, problems
+
+
+def recorded(visitor: Visitor) -> dict[str, Card]:
+    """The cards of runs whose weights are not kept. Students get those that come with the app."""
+    return results.recorded() if visitor.teacher else _bundled_runs(results.RECORDED)
 
 
 def load(visitor: Visitor, name: str) -> Classifier:
@@ -49,21 +57,74 @@ def load(visitor: Visitor, name: str) -> Classifier:
     return _public_model(model)
 
 
-def rows(visitor: Visitor, model: Classifier, split: str = "test") -> Split:
-    """The rows of one of a model's splits. Students get those of public data sets only."""
+def check_model(visitor: Visitor, model: Classifier) -> None:
+    """Refuse a model that has been unpublished, deleted or replaced since it was loaded."""
+    if load(visitor, model.name).card != model.card:
+        raise UserError(f"{model.name} has been replaced; reload the page.")
+
+
+def check_rows(visitor: Visitor, model: Classifier) -> None:
+    """Refuse a model's rows to a student, unless they are those of a set that is open to all."""
     if visitor.teacher:
-        return held_out.rows_of(model, split)
-    about = model.card["data"]
-    name, folder = about["name"], choose("model", model.name, folders(visitor))
+        return
+    about, folder = model.card["data"], choose("model", model.name, folders(visitor))
     if not about["catalogue"] or (folder / held_out.FILE).exists():
         raise UserError(f"Only the teacher can see the rows of {model.name}; choose another model.")
-    missing = f"The rows of {name} cannot be read on this computer; ask the teacher to add them."
-    if not catalogue.is_available(name):  # a student starts no download
-        raise UserError(missing)
+    if not may_read(visitor, about["name"]):
+        raise _not_for_students(about["name"])
+
+
+def may_read(visitor: Visitor, name: str) -> bool:
+    """Whether a named set is open to this visitor. A student starts no download."""
+    return visitor.teacher or (catalogue.is_available(name) and _is_public(name))
+
+
+def rows(visitor: Visitor, model: Classifier, split: str = "test") -> Split:
+    """The rows of one of a model's splits."""
+    check_rows(visitor, model)
+    if visitor.teacher:
+        return held_out.rows_of(model, split)
     try:
         return held_out.rows_of(replace(model, folder=None), split)
     except UserError as error:  # its message may name the teacher's files
-        raise UserError(missing) from error
+        raise _not_for_students(model.card["data"]["name"]) from error
+
+
+def _not_for_students(name: str) -> UserError:
+    return UserError(f"The rows of {name} are not open to students here; ask the teacher.")
+
+
+def _is_public(name: str) -> bool:
+    """A name proves nothing: a teacher's own folder may be called `yelp`."""
+    entry = catalogue.find(name)
+    if entry is None or Path(name).exists():  # a file of that name would be read in its place
+        return False
+    if not catalogue.local_files(name):
+        return all(map(_is_public, entry.pooled))
+    if publishing.is_set_published(name):
+        return True
+    with _verifying:
+        return _is_known(name, publishing.set_stamp(name))
+
+
+@lru_cache(maxsize=64)
+def _is_known(name: str, stamp: str) -> bool:
+    """Whether a folder holds the rows of a model or run that comes with the app, and no more."""
+    try:
+        data = load_dataset(name)
+    except UserError:
+        return False
+    cards = [*_bundled_runs(results.RECORDED).values(), *models(Visitor())[0].values()]
+    hashes = {card["data"]["hash"] for card in cards}  # a published model's is blank
+    columns = {*data.about["columns"]["text"], data.about["columns"]["label"]}
+    no_more = all(set(split.rows) <= columns for split in (data.train, data.dev, data.test))
+    return data.about["hash"] in hashes and no_more
+
+
+@cache
+def _bundled_runs(folder: Path) -> dict[str, Card]:
+    cards = (json.loads(file.read_bytes()) for file in sorted(folder.glob("*.json")))
+    return {card["name"]: card for card in cards}
 
 
 @lru_cache(maxsize=256)

@@ -55,14 +55,14 @@ def students_addresses() -> list[str]:
     if not ip_address(address).is_unspecified:
         return [_url(address, port)]
     running = {name for name, state in psutil.net_if_stats().items() if state.isup}
-    found = [
+    addresses = [
         ip_address(entry.address)
         for name, entries in psutil.net_if_addrs().items()
         for entry in entries
         if name in running and entry.family == socket.AF_INET
     ]
-    found.sort(key=lambda ip: ip.is_link_local)
-    return [_url(str(ip), port) for ip in found if not ip.is_loopback]
+    addresses.sort(key=lambda ip: ip.is_link_local)
+    return [_url(str(ip), port) for ip in addresses if not ip.is_loopback]
 
 
 def listening() -> list[tuple[str, int]]:
@@ -76,7 +76,7 @@ def listening() -> list[tuple[str, int]]:
 def _widest() -> tuple[str, int]:
     """Where the app listens, or where it was told to if the system will not say."""
     sockets = listening() or [("0.0.0.0", st.get_option("server.port"))]
-    return min(sockets, key=lambda found: ip_address(found[0]).is_loopback)
+    return min(sockets, key=lambda place: ip_address(place[0]).is_loopback)
 
 
 def _url(host: str, port: int) -> str:

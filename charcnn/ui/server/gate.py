@@ -48,7 +48,7 @@ class Gate:
             self.room.announce()
             self.serving = True
         request, send = HTTPConnection(scope), _for_own_pages(send)
-        return await self._route(request)(scope, receive, send)
+        return await self._route(request)(_past_streamlits_check(scope), receive, send)
 
     def _route(self, request: HTTPConnection) -> ASGIApp:
         if not _is_for_us(request, self.room.shared):
@@ -75,11 +75,11 @@ class Gate:
 
 def _is_for_us(request: HTTPConnection, shared: bool) -> bool:
     """Whether the Host is ours. Any site can point a name of its own at this machine."""
-    if not (found := _HOST.fullmatch(request.headers.get("host", "").lower())):
+    if not (host := _HOST.fullmatch(request.headers.get("host", "").lower())):
         return False
     if not shared and any(header in request.headers for header in _PROXIED):
         return False  # a proxy would make teachers of all its visitors
-    name = found[1] or found[2]
+    name = host[1] or host[2]
     try:
         return ip_address(name).is_loopback or shared  # a number cannot be pointed elsewhere
     except ValueError:
@@ -90,6 +90,18 @@ def _own_names() -> set[str]:
     machine = socket.gethostname()
     given = [st.get_option("browser.serverAddress"), *st.get_option("server.allowedHosts")]
     return {name.lower() for name in (machine, f"{machine.split('.')[0]}.local", *given)}
+
+
+def _past_streamlits_check(scope: Scope) -> Scope:
+    """Given `--server.allowedHosts`, Streamlit opens its socket to those names and no others.
+
+    That would shut out the addresses that we print. The gate has judged Host and Origin already.
+    """
+    allowed = st.get_option("server.allowedHosts")
+    if scope["type"] != "websocket" or not allowed:
+        return scope
+    headers = [header for header in scope["headers"] if header[0] not in (b"host", b"origin")]
+    return {**scope, "headers": [*headers, (b"host", allowed[0].encode())]}
 
 
 def _is_from_elsewhere(request: HTTPConnection) -> bool:

@@ -1,6 +1,7 @@
 """Two queues for the models' work, so that a pasted essay never holds up somebody's sentence."""
 
 import threading
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -16,14 +17,16 @@ _lock = threading.Lock()
 
 
 def for_text(text: str) -> ThreadPoolExecutor:
-    return QUICK if len(text) <= SHORT_TEXT else SLOW
+    """A text is as long as a model reads it: NFKC makes 18 characters of the ligature U+FDFA."""
+    length = len(unicodedata.normalize("NFKC", text[: SHORT_TEXT + 1]))
+    return QUICK if max(length, len(text)) <= SHORT_TEXT else SLOW
 
 
-def submit_turn(lane: Executor, visitor: Visitor, work: Callable[[], Any]) -> Future:
-    """Add a turn to the lane. Who takes that turn is decided when it comes."""
+def submit_turn(lane: Executor, visitor: Visitor, task: Callable[[], Any]) -> Future:
+    """Add a turn to the lane. When it comes, it goes to whoever stopped typing first."""
     job: Future = Future()
     with _lock:
-        _waiting[lane][job] = visitor, work
+        _waiting[lane][job] = visitor, task
     lane.submit(_take_turn, lane)
     return job
 
@@ -32,9 +35,9 @@ def _take_turn(lane: Executor) -> None:
     with _lock:
         jobs = _waiting[lane]
         job = min(jobs, key=lambda job: jobs[job][0].last_key)
-        _, work = jobs.pop(job)
+        _, task = jobs.pop(job)
     if job.set_running_or_notify_cancel():
         try:
-            job.set_result(work())
+            job.set_result(task())
         except Exception as error:
             job.set_exception(error)

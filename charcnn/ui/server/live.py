@@ -50,7 +50,7 @@ async def _serve(socket: WebSocket) -> None:
             visitor = _receive(message)
             answering = answering or asyncio.create_task(_keep_up(socket, visitor, changed))
             changed.set()
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, RecursionError):
         await socket.close(REFUSED)
     finally:
         if answering:

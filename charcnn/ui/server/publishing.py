@@ -1,60 +1,79 @@
-"""Which of the teacher's own models students may use."""
+"""Which of the teacher's own models and local data sets students may use.
+
+A record holds the stamp of the files that were published, so whatever changes is private again.
+"""
 
 import json
 import threading
+from itertools import chain
 from pathlib import Path
 
 from charcnn import library, paths, registry
+from charcnn.data import catalogue
 from charcnn.errors import choose
-from charcnn.paths import write_atomically
 
 _writing = threading.Lock()
 
 
 def published() -> dict[str, Path]:
-    """The folders of the published models, by name. A model whose files changed is not one."""
-    stamps = _read()
+    """The folders of the published models, by name."""
+    records = _read()
     return {
         name: folder
         for name, folder in library.own().items()
-        if name in stamps and stamps[name] == stamp(folder)
+        if name in records and records[name] == model_stamp(folder)
     }
 
 
 def publish(name: str) -> None:
     folder = choose("model of your own called", name, library.own())
-    files = stamp(folder)
+    stamp = model_stamp(folder)
     registry.read_card(folder)  # refuses a damaged one
-    with _writing:
-        _write(_read() | {name: files})
+    _record(name, stamp)
 
 
 def unpublish(name: str) -> None:
-    with _writing:
-        _write({other: files for other, files in _read().items() if other != name})
+    _record(name, None)
 
 
-def stamp(folder: Path) -> list[list[int]]:
-    """What tells these very files from others that may come to lie under the same name."""
-    files = [folder / registry.CARD, folder / registry.WEIGHTS]
+def is_set_published(name: str) -> bool:
+    return _read().get(f"data/{name}") == set_stamp(name)
+
+
+def publish_set(name: str) -> None:
+    _record(f"data/{name}", set_stamp(name))  # no model's name has a slash
+
+
+def unpublish_set(name: str) -> None:
+    _record(f"data/{name}", None)
+
+
+def model_stamp(folder: Path) -> str:
+    """Renaming a folder leaves its files as they were, but moves its own ctime on."""
     try:
-        return [[about.st_ino, about.st_size, about.st_mtime_ns] for about in map(Path.stat, files)]
+        renamed = folder.stat().st_ctime_ns
     except OSError:
-        return []
+        renamed = 0
+    return str((paths.stamp(folder / registry.CARD, folder / registry.WEIGHTS), renamed))
 
 
-def _read() -> dict[str, list]:
+def set_stamp(name: str) -> str:
+    """The stamp of a set's files under CHARCNN_DATA, and of those of the sets that it pools."""
+    entry = catalogue.find(name)
+    names = [name, *entry.pooled] if entry else [name]
+    splits = chain.from_iterable(catalogue.local_files(name).values() for name in names)
+    return str(paths.stamp(*chain.from_iterable(splits)))
+
+
+def _read() -> dict[str, str]:
     try:
-        stamps = json.loads(_record().read_bytes())
-        return {name: files for name, files in stamps.items() if files}
-    except (OSError, ValueError, AttributeError):
-        return {}  # a missing or damaged record publishes nothing
+        return dict(json.loads((paths.home() / "published.json").read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}  # a missing or damaged file publishes nothing
 
 
-def _write(stamps: dict[str, list]) -> None:
-    paths.home().mkdir(parents=True, exist_ok=True)
-    write_atomically(_record(), json.dumps(stamps).encode())
-
-
-def _record() -> Path:
-    return paths.home() / "published.json"
+def _record(key: str, stamp: str | None) -> None:
+    with _writing:
+        records = {key: stamp for key, stamp in (_read() | {key: stamp}).items() if stamp}
+        paths.home().mkdir(parents=True, exist_ok=True)
+        paths.write_atomically(paths.home() / "published.json", json.dumps(records).encode())

@@ -1,6 +1,7 @@
 """Serve the Gradio app on Streamlit's port. Gradio loads slowly, so it waits for a request."""
 
 import asyncio
+import json
 import os
 import re
 import shutil
@@ -13,7 +14,7 @@ from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from charcnn import library, paths
 from charcnn.errors import UserError
@@ -34,6 +35,12 @@ class LazyGradio:
         if scope["type"] != "http" or not NEEDED.fullmatch(scope["path"].removeprefix(PATH)):
             await PlainTextResponse("Not found.", 404)(scope, receive, send)
             return
+        if scope["path"].endswith("/queue/join"):
+            event = await Request(scope, receive).body()
+            if not _names_only_uploads(event):
+                await PlainTextResponse("Upload the file itself.", 400)(scope, receive, send)
+                return
+            receive = _replaying(event, receive)
         if self.app is None:
             self.app = asyncio.get_running_loop().create_future()
             self.serving = asyncio.create_task(_serve(self.app))
@@ -41,9 +48,37 @@ class LazyGradio:
         await app({**scope, "root_path": ""}, receive, send)  # it has a mount of its own
 
 
+def _names_only_uploads(event: bytes) -> bool:
+    """Gradio fetches any address that an event gives as a file's path, in a field of any kind."""
+
+    def check(fields: dict[str, Any]) -> None:
+        if "path" in fields and not Path(fields["path"]).is_relative_to(_uploads()):
+            raise ValueError
+
+    try:
+        json.loads(event, object_hook=check)
+    except (ValueError, TypeError, RecursionError):
+        return False
+    return True
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    """Hand on a request whose body has been read."""
+    unread = [{"type": "http.request", "body": body}]
+
+    async def next_message() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return next_message
+
+
+def _uploads() -> Path:
+    return paths.home() / "uploads" / str(os.getpid())
+
+
 async def _serve(ready: asyncio.Future[Any]) -> None:
     """Keep Gradio's queue running until the server ends. Without it, no event is answered."""
-    uploads = paths.home() / "uploads" / str(os.getpid())
+    uploads = _uploads()
     try:
         app = await asyncio.to_thread(_build, uploads)
         async with app.router.lifespan_context(app):

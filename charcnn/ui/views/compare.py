@@ -15,7 +15,7 @@ from charcnn.figures import comparison
 from charcnn.results import Published
 from charcnn.ui import examples
 from charcnn.ui.server import access, visitor
-from charcnn.ui.views import rows
+from charcnn.ui.views import rows, waiting
 from charcnn.ui.views.evaluation import percent
 from charcnn.ui.widgets import plain, show
 
@@ -23,8 +23,9 @@ from charcnn.ui.widgets import plain, show
 def board(model: Classifier, peers: list[Card]) -> None:
     """`peers` are the cards of the data set's models that open, this one's included."""
     me, texts = visitor.current(), tuple(examples.for_model(model).values())
-    cards = {n: c for n, c in results.recorded().items() if standings.same_data(c, model.card)}
-    timed = rows.in_turn([partial(_measured, me, card, texts) for card in peers], "Timing models")
+    cards = {n: c for n, c in access.recorded(me).items() if standings.same_data(c, model.card)}
+    tasks = [partial(_measured, me, card, texts) for card in peers]
+    timed = waiting.one_by_one(tasks, [model], "Timing models")
     cards |= {card["name"]: card for card in timed if card}
     table = standings.table(list(cards.values()), model.card)
     about = model.card["data"]
@@ -55,7 +56,7 @@ def board(model: Classifier, peers: list[Card]) -> None:
     if published:
         st.subheader("Published figures")
         st.caption("These are other people's results. We did not measure them.")
-        theirs = published_table(published, model.card).rename(columns=str.title)
+        theirs = _published_table(published, model.card).rename(columns=str.title)
         theirs["Accuracy"] *= 100
         number = st.column_config.NumberColumn(format="%.4g%%")
         st.dataframe(theirs, hide_index=True, column_config={"Accuracy": number})
@@ -76,18 +77,18 @@ def gap(first: Classifier, second: Classifier) -> None:
         )
         verdict.markdown(plain(line))
     try:
-        works = [rows.predictions(model) for model in (first, second)]
+        both = [rows.predictions(model) for model in (first, second)]
     except UserError as error:
         st.caption(f"{plain(str(error))} McNemar's test needs them.")
         if rows.is_missing(first):
             rows.offer_download(first.card["data"]["name"])
         return
-    if not works[0].split.rows.equals(works[1].split.rows):
+    if not both[0].split.rows.equals(both[1].split.rows):
         st.caption("Their rows on this computer have come to differ, so McNemar's test cannot run.")
         return
-    for work in works:
-        rows.mark(work)
-    right_a, right_b = (work.right() for work in works)
+    for predictions in both:
+        rows.mark(predictions)
+    right_a, right_b = (predictions.right() for predictions in both)
     result = metrics.compare(right_a, right_b)
     *lines, last = report.on_comparison(result | {"models": [first.name, second.name]})
     with verdict.container():
@@ -95,8 +96,8 @@ def gap(first: Classifier, second: Classifier) -> None:
         show(comparison.agreement(right_a, right_b, first.name, second.name), "gap")
         st.markdown("  \n".join(map(plain, lines)))
     st.caption(
-        "The z-test is the second paper's. McNemar's is sharper, since it looks only at the rows "
-        "on which the two differ."
+        "The z-test is Wood-Doughty et al.'s. McNemar's is sharper, since it looks only at the "
+        "rows on which the two differ."
     )
 
 
@@ -133,7 +134,7 @@ def _columns(chosen: str) -> dict:
     }
 
 
-def published_table(figures: Sequence[Published], chosen: Card) -> pd.DataFrame:
+def _published_table(figures: Sequence[Published], chosen: Card) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "model": figure.model,

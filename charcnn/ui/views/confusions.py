@@ -14,32 +14,32 @@ from charcnn.data.export import write_table
 from charcnn.figures import confusion, saliency, theme
 from charcnn.figures.prediction import percent
 from charcnn.ui.clicks import clickable, frame
-from charcnn.ui.server import lanes, visitor
-from charcnn.ui.views import rows
-from charcnn.ui.widgets import plain, saliency_view
+from charcnn.ui.server import access, visitor
+from charcnn.ui.views import rows, waiting
+from charcnn.ui.widgets import notice, plain, saliency_view
 
 FOCUS = 10  # classes in the close-up of a large matrix
 
 
-def explorer(work: Predictions, split: str, key: str, view: Any) -> None:
-    """The card's matrix, with each class's own counts as soon as `work` has them, and its texts.
+def explorer(predictions: Predictions, split: str, key: str, view: Any) -> None:
+    """The card's matrix, with each class's own counts as soon as they are known, and its texts.
 
     The switches go into the container `view`. This reruns the page until every row is marked.
     """
-    finished = work.is_done()
-    counts = work.matrix(np.array(work.model.card["metrics"][split]["confusion"]))
-    cell, side = matrix(counts, work.model.labels, key, view)
+    finished = predictions.is_done()
+    counts = predictions.matrix(np.array(predictions.model.card["metrics"][split]["confusion"]))
+    cell, side = matrix(counts, predictions.model.labels, key, view)
     # Other rows are counted in full first, so that no list stands beside a mixed matrix.
-    first = cell[0] if work.has_the_rows_of(split) else None
-    listed = work.is_done(first) and (work.matrix(counts) == counts)[first].all()
+    first = cell[0] if predictions.has_the_rows_of(split) else None
+    listed = predictions.is_done(first) and (predictions.matrix(counts) == counts)[first].all()
     with side:
         if listed:
-            texts(work, cell, key)
+            texts(predictions, cell, key)
         if not finished:
-            rows.mark(work, None if listed else first)
+            rows.mark(predictions, None if listed else first)
             st.rerun()
     with view:
-        download_errors(work)
+        download_errors(predictions)
 
 
 def matrix(counts: np.ndarray, labels: list[str], key: str, view: Any) -> tuple[Cell, Any]:
@@ -47,12 +47,7 @@ def matrix(counts: np.ndarray, labels: list[str], key: str, view: Any) -> tuple[
     unit = view.segmented_control(
         "Cells show", ["Counts", "Shares"], default="Counts", required=True, key=f"unit-{key}"
     )
-    most = confusion.MAX_SHOWN
-    if len(labels) > confusion.WRITTEN:
-        sizes = {f"{FOCUS} most confused": FOCUS}
-        sizes[f"All {len(labels)}" if len(labels) <= most else f"{most} most confused"] = most
-        most = sizes[view.segmented_control("Classes", sizes, default=[*sizes][0], required=True)]
-    classes = confusion.most_confused(counts, most)
+    classes = confusion.most_confused(counts, _how_many_classes(len(labels), view))
     worst = confusion.worst(counts, 100)
     cell = st.session_state.get(f"cell-{key}")
     if cell is None or max(cell) >= len(labels):
@@ -81,19 +76,17 @@ def matrix(counts: np.ndarray, labels: list[str], key: str, view: Any) -> tuple[
     return cell, right
 
 
-def texts(work: Predictions, cell: Cell, key: str) -> None:
+def texts(predictions: Predictions, cell: Cell, key: str) -> None:
     """A cell's texts, the most confident first, and the saliency of the one that is chosen."""
-    found = work.cell(cell)
-    if not len(found):
+    positions = predictions.cell(cell)
+    if not len(positions):
         st.caption("No text falls in this cell.")
         return
     table = pd.DataFrame(
         {
-            "Row": work.split.rows.index[found],
-            "Sure": [
-                "unseen" if work.unseen[i] else percent(work.confidence.item(i)) for i in found
-            ],
-            "Text": [work.split.texts[i][:200] for i in found],
+            "Row": predictions.split.rows.index[positions],
+            "Sure": [_sureness(predictions, i) for i in positions],
+            "Text": [predictions.split.texts[i][:200] for i in positions],
         }
     )
     columns = {
@@ -110,22 +103,27 @@ def texts(work: Predictions, cell: Cell, key: str) -> None:
         on_select="rerun",
         selection_mode="single-cell",
     )
-    chosen = next((row for row, _ in event.selection.cells if row < len(found)), 0)
-    model, text = work.model, work.split.texts[found[chosen]]
-    actual, guessed = (model.labels[i] for i in cell)
-    rival = None if actual == guessed else actual
-    why = lanes.for_text(text).submit(model.explain, text, target=guessed, against=rival).result()
-    heading = why.note or saliency.heading(why)
-    st.markdown(f"**Row {table.Row[chosen]}.** {plain(heading)}")
+    chosen = next((row for row, _ in event.selection.cells if row < len(positions)), 0)
+    model, text = predictions.model, predictions.split.texts[positions[chosen]]
+    y_true, y_pred = (model.labels[i] for i in cell)
+    rival = None if y_true == y_pred else y_true
+    why = waiting.explain(model, text, target=y_pred, against=rival)
+    st.markdown(f"**Row {table.Row[chosen]}.** {plain(saliency.heading(why))}")
+    if why.note:
+        notice(why.note)
     saliency_view(why, small=True)
 
 
-def download_errors(work: Predictions) -> None:
+def download_errors(predictions: Predictions) -> None:
+    me = visitor.current()
+
     def content() -> bytes:
-        write_table(work.errors(), file := io.BytesIO())
+        access.check_model(me, predictions.model)  # the click may come long after the page
+        access.check_rows(me, predictions.model)
+        write_table(predictions.errors(), file := io.BytesIO())
         return file.getvalue()
 
-    count = int((~work.right()).sum())
+    count = int((~predictions.right()).sum())
     label = f"Download the {count:,} error{'s' * (count != 1)}"
     st.download_button(
         label,
@@ -137,6 +135,22 @@ def download_errors(work: Predictions) -> None:
     )
 
 
+def _how_many_classes(total: int, view: Any) -> int:
+    limit = confusion.MAX_SHOWN
+    if total <= confusion.WRITTEN:
+        return limit
+    few = f"{FOCUS} most confused"
+    many = f"All {total}" if total <= limit else f"{limit} most confused"
+    chosen = view.segmented_control("Classes", [few, many], default=few, required=True)
+    return FOCUS if chosen == few else limit
+
+
+def _sureness(predictions: Predictions, position: int) -> str:
+    if predictions.unseen[position]:
+        return "unseen"
+    return percent(predictions.confidence.item(position))
+
+
 def _title(cell: Cell, labels: list[str]) -> str:
-    actual, guessed = labels[cell[0]], labels[cell[1]]
-    return f"{actual}, labelled rightly" if actual == guessed else f"{actual} taken for {guessed}"
+    y_true, y_pred = labels[cell[0]], labels[cell[1]]
+    return f"{y_true}, labelled rightly" if y_true == y_pred else f"{y_true} taken for {y_pred}"

@@ -13,8 +13,7 @@ from charcnn.data.sources import read_source
 from charcnn.errors import UserError
 from charcnn.figures.saliency import escape
 from charcnn.text import thesaurus
-from charcnn.ui.server import lanes, visitor
-from charcnn.ui.views import rows
+from charcnn.ui.server import lanes, publishing, visitor
 
 EXAMPLES = 20  # rows of each class
 MAX_LENGTH = 300  # characters of a sentence to reword
@@ -22,7 +21,11 @@ MAX_LENGTH = 300  # characters of a sentence to reword
 
 def audited(name: str) -> tuple[dict[str, Any], pd.DataFrame]:
     """The audit of a named set that is on this computer, and a few training rows of each class."""
-    return _audited(name, rows.stamp(name))
+    me = visitor.current()
+    try:
+        return _audited(name, publishing.set_stamp(name))
+    except UserError as error:  # its message may name the teacher's files
+        raise error if me.teacher else UserError(f"Ask the teacher to repair {name}.") from None
 
 
 def copies_table(examples: list[dict[str, Any]]) -> pd.DataFrame:
@@ -34,7 +37,7 @@ def copies_table(examples: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 @st.cache_resource(max_entries=8, show_spinner="Auditing the rows", show_time=True)
-def _audited(name: str, files: list) -> tuple[dict[str, Any], pd.DataFrame]:
+def _audited(name: str, stamp: str) -> tuple[dict[str, Any], pd.DataFrame]:
     report, train = audit(name), read_source(name).parts["train"].split
     labels = respell(train.labels, list(report["labels"]), "The data", "the data")
     table = pd.DataFrame({"Row": train.rows.index, "Label": labels, "Text": train.texts})
@@ -51,10 +54,10 @@ def variants(text: str) -> None:
     space, text = st.container(), text[:MAX_LENGTH]
     if st.button("Draw again", icon=":material/casino:"):
         st.session_state.draw = st.session_state.get("draw", 0) + 1
-    found = book.variants(text, 6, st.session_state.get("draw", 0))
-    if not found:
+    rewordings = book.variants(text, 6, st.session_state.get("draw", 0))
+    if not rewordings:
         space.info("The thesaurus is English, and has no synonym for any word of this text.")
-    for variant in found:
+    for variant in rewordings:
         space.html(f'<div class="cc-variant">{marked(text, variant)}</div>')
 
 

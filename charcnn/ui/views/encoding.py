@@ -10,33 +10,33 @@ from charcnn.ui.widgets import component, show
 
 def encoding_view(encoder: Encoder, text: str) -> None:
     """Draw it, once on a page."""
-    found = frames.columns(encoder, text)
+    columns = frames.columns(encoder, text)
     with st.container(key="encoding-view"):
         left, right = st.columns([2, 1], gap="medium")
         with left:
-            show(figures.picture(found, encoder.backward), "encoding", key="encoding-picture")
+            show(figures.picture(columns, encoder.backward), "encoding", key="encoding-picture")
         with right:
             st.markdown("**The same text in Braille**")
-            st.html(figures.in_braille(text, found))
+            st.html(figures.in_braille(text, columns))
             st.caption("Blue signs mark capitals and numbers. Only Latin script gets cells here.")
-            st.markdown(_facts(encoder, text, found))
-        component("encoding", data={"spans": found.spans.tolist()})
+            st.markdown(_facts(encoder, text, columns))
+        component("encoding", data={"spans": columns.spans.tolist()})
 
 
-def _facts(encoder: Encoder, text: str, found: frames.Columns) -> str:
+def _facts(encoder: Encoder, text: str, columns: frames.Columns) -> str:
     rows = encoder.size - FIRST
-    facts = [f"**{rows:,} rows × {found.total:,} columns.**"]
-    if (each := found.ids.shape[1]) > 1:
+    facts = [f"**{rows:,} rows × {columns.total:,} columns.**"]
+    if (each := columns.ids.shape[1]) > 1:
         facts.append(f"Each column marks the {each} n-grams that start there, in hashed rows.")
-    if len(found.rows) < rows:
+    if len(columns.rows) < rows:
         facts.append("Only the rows in use are drawn.")
-    if found.total > len(found.ids):
-        facts.append(f"The first {len(found.ids):,} columns are drawn.")
-    if blanks := found.blank.sum():
+    if columns.total > len(columns.ids):
+        facts.append(f"The first {len(columns.ids):,} columns are drawn.")
+    if blanks := columns.blank.sum():
         facts.append(f"**Blanks: {blanks:,}.** What has no row becomes a grey column of zeros.")
     if encoder.backward:
         facts.append("**Reversed:** the end of the text comes first.")
-    if cut := len(text) - (found.kept[1] - found.kept[0]):
+    if cut := len(text) - (columns.kept[1] - columns.kept[0]):
         end = "start" if encoder.backward else "end"
         facts.append(f"**Cut: {cut:,}** of the characters, at the {end}, are never read.")
     else:

@@ -22,10 +22,10 @@ def summary(scores: Scores, rows: str, *notes: str) -> None:
     st.markdown(f"{plain(first)}  \n:small[:gray[{plain(' '.join([*others, *notes]))}]]")
 
 
-def about_rows(card: Card, split: str, work: Predictions | None) -> list[str]:
+def about_rows(card: Card, split: str, predictions: Predictions | None) -> list[str]:
     """Which rows the figures are of, where that is not simply the whole split."""
-    if work and not work.has_the_rows_of(split):
-        state = "were" if work.is_done() else "are being"
+    if predictions and not predictions.has_the_rows_of(split):
+        state = "were" if predictions.is_done() else "are being"
         return [f"The rows here differ from the card's, so the figures {state} counted again."]
     scored, whole = card["metrics"][split]["rows"], card["data"]["rows"][split]
     return (

@@ -1,4 +1,4 @@
-"""One kernel in detail, and the views of a whole first layer that go with the wall."""
+"""The Kernels page: one kernel in detail, a whole first layer, and that of a recorded run."""
 
 from functools import lru_cache
 from pathlib import Path
@@ -13,10 +13,11 @@ from charcnn.classifier import Classifier
 from charcnn.errors import UserError
 from charcnn.figures import kernel as figures
 from charcnn.figures import weights
-from charcnn.figures.kernel import heat_map
 from charcnn.figures.wall import wall
 from charcnn.text.encoders import paper_encoder
 from charcnn.ui.clicks import clickable, frame
+from charcnn.ui.picker import confirm
+from charcnn.ui.server import visitor
 from charcnn.ui.views.study import study
 from charcnn.ui.widgets import show
 
@@ -26,19 +27,20 @@ FADED = 0.1  # of the median kernel's strength
 
 def looks_for(model: Classifier, kernel: int) -> None:
     """The logo, and the n-grams that excite the kernel most."""
-    found = study(model)
-    if found.layer:
-        if found.layer.strength[kernel] < FADED * np.median(found.layer.strength):
+    studied = study(model)
+    if studied.layer:
+        if studied.layer.strength[kernel] < FADED * np.median(studied.layer.strength):
             st.info("This kernel's weights have faded to almost nothing: what shows is noise.")
-        logo = figures.logo(found.layer, kernel, found.common)
+        logo = figures.logo(studied.layer, kernel, studied.common)
         show(logo, f"kernel-{kernel}-logo", key="logo")
-    st.html(figures.matches(found.top_activations.top(kernel, 8 if found.layer else 16)))
-    logo_key = "Tall blue letters excite it, and orange ones damp it. " if found.layer else ""
-    st.caption(f"{logo_key}These n-grams excite it most among {found.source}.")
+    st.html(figures.matches(studied.top_activations.top(kernel, 8 if studied.layer else 16)))
+    logo_key = "Tall blue letters excite it, and orange ones damp it. " if studied.layer else ""
+    st.caption(f"{logo_key}These n-grams excite it most among {studied.source}.")
 
 
 def along_text(model: Classifier, kernel: int, text: str) -> None:
     """The response at each position, and one position's sum."""
+    confirm(model)
     trace = kernels.trace(model, kernel, text)
     st.subheader("Along your text", anchor=False)
     if not trace.names:
@@ -60,26 +62,26 @@ def along_text(model: Classifier, kernel: int, text: str) -> None:
 
 
 def weights_and_classes(model: Classifier, kernel: int) -> None:
-    found = study(model)
-    if found.layer:
+    studied = study(model)
+    if studied.layer:
         st.subheader("Its weights", anchor=False)
-        show(figures.heat_map(found.layer, kernel), f"kernel-{kernel}", key="weights")
+        show(figures.heat_map(studied.layer, kernel), f"kernel-{kernel}", key="weights")
     left, right = st.columns([2, 3], vertical_alignment="center")
     left.subheader("The classes that it favours", anchor=False)
     left.caption(
         "The network reads the kernel's top n-grams in their context, once as it is and once "
         "with this kernel switched off. The bars show the difference."
     )
-    gains = kernels.favoured(model, kernel, found.top_activations.top(kernel))
+    gains = kernels.favoured(model, kernel, studied.top_activations.top(kernel))
     with right:
         show(figures.classes(model.labels, gains), f"kernel-{kernel}-classes", key="classes")
 
 
 def strongest_votes(model: Classifier) -> None:
     """For networks in which a word or an n-gram votes for classes directly."""
-    found, labels = study(model), model.labels
+    studied, labels = study(model), model.labels
     with st.spinner("Counting votes…"):
-        strongest = found.votes
+        strongest = studied.votes
     if len(labels) > CLASSES_AT_ONCE:
         # A class that the texts do not cover has only weak, chance votes.
         best = sorted(labels, key=lambda label: -sum(vote for _, vote in strongest[label]))
@@ -89,16 +91,16 @@ def strongest_votes(model: Classifier) -> None:
     if model.encoder.kind == "words":
         st.caption("The words of its vocabulary that vote hardest for each class.")
     else:
-        st.caption(f"The n-grams that vote hardest for each class, among {found.source}.")
+        st.caption(f"The n-grams that vote hardest for each class, among {studied.source}.")
 
 
 def letters_remark(model: Classifier) -> None:
-    """Test the first paper's remark on the model in hand."""
+    """Test Zhang and LeCun's remark on the model in hand."""
     layer, counts = study(model).layer, model.card.get("character_counts")
     if not layer or not (remark := first_layer.remark(layer, model.encoder, counts)):
         return
     st.header("Do letters get more weight?", anchor=False)
-    said = f"The paper says so. Here letters get **{remark.ratio:.2f} times** the others' weight."
+    said = f"Zhang and LeCun say so. Here they get **{remark.ratio:.2f} times** the others' weight."
     if remark.counts is None:
         said += " This model's card has no character counts to set that against."
     elif remark.correlation is not None and (adjusted := remark.adjusted):
@@ -115,20 +117,22 @@ def letters_remark(model: Classifier) -> None:
 
 def recorded_files() -> dict[str, Path]:
     """By the run's name. The user's own come last, and win."""
-    folders = results.RECORDED, paths.home() / "results"
+    folders = [results.RECORDED]
+    if visitor.current().teacher:
+        folders.append(paths.home() / "results")
     return {file.stem: file for folder in folders for file in sorted(folder.glob("*.npy"))}
 
 
 def recorded_view(file: Path) -> None:
     """The wall, and the weights of the kernel that is clicked."""
-    layer, key = _recorded_layer(file, file.stat().st_mtime_ns), f"kernel of {file.stem}"
+    layer, key = _recorded_layer(file, paths.stamp(file)), f"kernel of {file.stem}"
     order = np.argsort(-layer.strength)
     kernel = st.session_state.get(key, int(order[0]))
     figure = wall(layer, order, height=640)
     clickable(figure, file.stem, "recorded", lambda to: st.session_state.update({key: to}))
     frame("recorded", order.tolist(), kernel)
     st.header(f"Kernel {kernel}", anchor=False)
-    show(heat_map(layer, kernel), f"kernel-{kernel}", key="weights")
+    show(figures.heat_map(layer, kernel), f"kernel-{kernel}", key="weights")
     st.caption(
         f"All {len(order):,} kernels, the strongest first. Only the first layer of this run was "
         "kept, so it cannot read a text."
@@ -136,7 +140,7 @@ def recorded_view(file: Path) -> None:
 
 
 @lru_cache(maxsize=4)
-def _recorded_layer(file: Path, modified: int) -> FirstLayer:
+def _recorded_layer(file: Path, stamp: tuple) -> FirstLayer:
     symbols = paper_encoder().symbols()
     damaged = UserError(f"{file.name} holds no kernels on the paper's alphabet; record it again.")
     try:

@@ -12,11 +12,11 @@ from charcnn.data.generated import KEYWORDS
 from charcnn.figures import comparison
 from charcnn.figures import evidence as figures
 from charcnn.figures.prediction import percent
-from charcnn.ui.server import access, lanes, visitor
+from charcnn.ui.server import access, visitor
 from charcnn.ui.views import kernels as views
-from charcnn.ui.views import typos
+from charcnn.ui.views import typos, waiting
 from charcnn.ui.views.encoding import encoding_view
-from charcnn.ui.widgets import plain, show
+from charcnn.ui.widgets import notice, plain, show
 
 MAX_LENGTH = 120  # characters; a lesson needs no more than a headline
 MAX_FILLER = 800  # with the headline, still short enough that no model cuts it
@@ -46,7 +46,8 @@ def one_filter() -> None:
         views.along_text(model, kernel, text)
     if right.toggle("Switch this filter off", key="silenced"):
         model = demos.without_kernel(model, kernel)
-    right.metric("The network's answer", _answer(model, text))
+    with right:
+        _answer("The network's answer", model, text)
 
 
 def spelling() -> None:
@@ -57,11 +58,11 @@ def spelling() -> None:
 
 
 def spelling_evidence() -> None:
-    found, share = demos.recorded("typos"), st.session_state["lesson-typos-share"] / 100
-    show(comparison.decay(found["accuracy"], "Accuracy", share), "typos")
+    record, share = demos.recorded("typos"), st.session_state["lesson-typos-share"] / 100
+    show(comparison.decay(record["accuracy"], "Accuracy", share), "typos")
     st.caption(
-        f"Recorded on {found['rows']:,} AG News test stories, with the same typos for every model. "
-        "A gap of a few points may be chance."
+        f"Recorded on {record['rows']:,} AG News test stories, with the same typos for every "
+        "model. A gap of a few points may be chance."
     )
 
 
@@ -72,14 +73,14 @@ def shortcut() -> None:
     tag = right.pills("Tag", [NO_TAG, *demos.TAGS], default=NO_TAG, required=True, key="tag")
     tagged = text if tag == NO_TAG else f"{text} {tag}"
     for column, name in zip(st.columns(2), (demos.WORDS, demos.SMALL), strict=True):
-        why = lanes.QUICK.submit(_model(name).explain, tagged).result()
+        why = waiting.explain(_model(name), tagged)
         column.html(comparison.answer(name, why, None))
 
 
 def shortcut_evidence() -> None:
-    found = demos.recorded("tags")
-    show(figures.tag_classes(found["counts"], _model(demos.SMALL).labels), "tags")
-    st.caption(f"Counted in the {found['rows']:,} stories that these models were trained on.")
+    record = demos.recorded("tags")
+    show(figures.tag_classes(record["counts"], _model(demos.SMALL).labels), "tags")
+    st.caption(f"Counted in the {record['rows']:,} stories that these models were trained on.")
 
 
 def long_text() -> None:
@@ -90,10 +91,11 @@ def long_text() -> None:
     text = f"{headline} {demos.filler(length)}"
     st.caption(plain(text if len(text) <= 250 else f"{text[:250]}…"))
     for column, name in zip(st.columns(3), (demos.SMALL, demos.CNN, demos.GRU), strict=True):
-        column.metric(name, _answer(_model(name), text))
+        with column:
+            _answer(name, _model(name), text)
     if headline.strip() and st.toggle("Look inside the GRU", key="inside"):
-        kept = lanes.SLOW.submit(demos.memory, _model(demos.GRU), headline).result()
-        show(figures.memory(kept), "memory")
+        distances = waiting.slowly(demos.memory, _model(demos.GRU), headline)
+        show(figures.memory(distances), "memory")
         st.caption(
             "The GRU reads the same filler with and without the headline before it. Each line is "
             "the distance between the two readings, as a share of that at the headline's end."
@@ -101,12 +103,12 @@ def long_text() -> None:
 
 
 def long_text_evidence() -> None:
-    found = demos.recorded("long")
-    show(figures.learning(found["lengths"], found["accuracy"], 1 / len(KEYWORDS)), "long-text")
+    record = demos.recorded("long")
+    show(figures.learning(record["lengths"], record["accuracy"], 1 / len(KEYWORDS)), "long-text")
     st.caption(
-        f"Recorded: small networks get {found['epochs']} epochs to learn which of four keywords is "
-        "hidden in random letters. Bars are mean accuracy on held-out texts, whiskers run from the "
-        "worst seed to the best, and the dotted line is guessing."
+        f"Recorded: small networks get {record['epochs']} epochs to learn which of four keywords "
+        "is hidden in random letters. Bars are mean accuracy on held-out texts, whiskers run from "
+        "the worst seed to the best, and the dotted line is guessing."
     )
 
 
@@ -118,6 +120,8 @@ def _text(lesson: str, example: str) -> str:
     return st.text_input("Text", example, MAX_LENGTH, key=f"{lesson}-text", live="300ms")
 
 
-def _answer(model: Classifier, text: str) -> str:
-    (label,), (shares,) = lanes.for_text(text).submit(model.classify, [text]).result()
-    return f"{label} {percent(shares.max())}" if label else "No prediction"
+def _answer(title: str, model: Classifier, text: str) -> None:
+    label, probability = waiting.classify(model, text)
+    st.metric(title, f"{label} {percent(probability)}" if label else "No prediction")
+    if label is None and text.strip():
+        notice(waiting.explain(model, text).note or "")

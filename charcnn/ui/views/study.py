@@ -2,21 +2,23 @@
 
 import random
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 import streamlit as st
 
-from charcnn import paths
 from charcnn.analysis import first_layer, kernels, votes
 from charcnn.classifier import Classifier
-from charcnn.data import catalogue
 from charcnn.errors import UserError
 from charcnn.text.encoders import FIRST
 from charcnn.ui import examples
-from charcnn.ui.server import access, lanes, visitor
+from charcnn.ui.picker import confirm
+from charcnn.ui.server import access, visitor
+from charcnn.ui.server.publishing import set_stamp
+from charcnn.ui.views import waiting
+from charcnn.ui.views.rows import is_missing
 
-CHARACTERS, PIECE = 80_000, 200  # how much text is searched, and how much of one row
+MAX_CHARACTERS, MAX_ROW_LENGTH = 80_000, 200  # how much text is searched, and how much of one row
 COMMON = 0.001  # a rarer symbol's weights are much as they were before training
 
 
@@ -32,7 +34,7 @@ class Study:
 
     @cached_property
     def top_activations(self) -> kernels.TopActivations:
-        return lanes.SLOW.submit(kernels.TopActivations, self.model, self.texts).result()
+        return waiting.slowly(kernels.TopActivations, self.model, self.texts)
 
     @cached_property
     def names(self) -> list[str]:
@@ -42,7 +44,7 @@ class Study:
 
     @cached_property
     def votes(self) -> votes.Votes:
-        return lanes.SLOW.submit(votes.strongest, self.model, self.texts).result()
+        return waiting.slowly(votes.strongest, self.model, self.texts)
 
     @cached_property
     def common(self) -> np.ndarray:
@@ -54,28 +56,26 @@ class Study:
 
 def study(model: Classifier) -> Study:
     """From the model's test rows if they are here and the visitor may see them."""
-    about = model.card["data"]
-    here = not about.get("catalogue") or catalogue.is_available(about["name"])  # no download
-    return _study(model, here, visitor.current().teacher)
-
-
-@cache
-def sentences() -> list[str]:
-    """Made-up sentences on many subjects, for when no data set is at hand."""
-    return (paths.ASSETS / "sentences.txt").read_text(encoding="utf-8").splitlines()
+    confirm(model)  # a fragment calls this without the rest of its page
+    try:
+        access.check_rows(visitor.current(), model)
+    except UserError:
+        return _study(model, None)
+    return _study(model, None if is_missing(model) else set_stamp(model.card["data"]["name"]))
 
 
 # A study holds on to its model, so no other model can take that id while the entry lasts.
 @st.cache_resource(hash_funcs={Classifier: id}, max_entries=8, show_spinner="Reading texts…")
-def _study(model: Classifier, here: bool, teacher: bool) -> Study:
+def _study(model: Classifier, rows_stamp: str | None) -> Study:
     try:
-        rows = access.rows(visitor.current(), model, "test").texts if here else []
+        rows = access.rows(visitor.current(), model).texts if rows_stamp else []
     except UserError:
         rows = []
     if not rows:
-        english = [] if model.encoder.pinyin else sentences()  # noise to a model of Chinese
+        # English is noise to a model of Chinese.
+        english = [] if model.encoder.pinyin else examples.sentences()
         texts = list(dict.fromkeys([*examples.for_model(model).values(), *english]))
         return Study(model, texts, f"{len(texts)} made-up sentences that come with the app")
-    texts = [text[:PIECE] for text in random.Random(0).sample(rows, min(len(rows), 2000))]
-    texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), CHARACTERS)]
+    texts = [text[:MAX_ROW_LENGTH] for text in random.Random(0).sample(rows, min(len(rows), 2000))]
+    texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), MAX_CHARACTERS)]
     return Study(model, texts, f"{len(texts):,} of its test rows")

@@ -1,13 +1,19 @@
-"""The teacher's panel: the students' address, and which models they may use."""
+"""The teacher's panel: the students' address, and which models and rows they may use."""
 
 from collections.abc import Callable
 
 import streamlit as st
 
 from charcnn import library
+from charcnn.data import catalogue
 from charcnn.errors import UserError
 from charcnn.ui.server import classroom, publishing, visitor
 from charcnn.ui.widgets import plain
+
+ACTIONS = {
+    "model": {"Publish": publishing.publish, "Unpublish": publishing.unpublish},
+    "set": {"Publish": publishing.publish_set, "Unpublish": publishing.unpublish_set},
+}
 
 
 @st.fragment
@@ -28,19 +34,33 @@ def class_panel() -> None:
         )
         published = publishing.published()
         for name in library.own():
-            _row(name, name in published)
+            _row("model", name, name in published)
+        if sets := [name for name in catalogue.names() if _is_local_copy(name)]:
+            st.caption(
+                "Students read one of these folders of CHARCNN_DATA only if you publish it, or if "
+                "it holds the very rows that charcnn's own figures were measured on."
+            )
+        for name in sets:
+            _row("set", name, publishing.is_set_published(name))
         if problem := st.session_state.pop("publishing_problem", None):
             st.error(plain(problem))
 
 
-def _row(name: str, published: bool) -> None:
+def _is_local_copy(name: str) -> bool:
+    return bool(catalogue.find(name) and catalogue.local_files(name))
+
+
+def _row(kind: str, name: str, published: bool) -> None:
     # Buttons, since a toggle would remember "on" for whatever next takes the name.
     verb = "Unpublish" if published else "Publish"
-    action = publishing.unpublish if published else publishing.publish
+    action = ACTIONS[kind][verb]
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(verb, key=f"{verb} {name}", on_click=_do, args=[action, name], width=110)
+        st.button(verb, key=f"{verb} {kind} {name}", on_click=_do, args=[action, name], width=110)
         st.text(name)
-        st.badge("Published" if published else "Private", color="blue" if published else "gray")
+        if published:
+            st.badge("Published")
+        elif kind == "model":  # a set that is not published may still be a public one
+            st.badge("Private", color="gray")
 
 
 def _do(action: Callable[[str], None], name: str) -> None:

@@ -15,8 +15,7 @@ from charcnn.errors import UserError
 from charcnn.figures import comparison
 from charcnn.text.typos import KINDS, misspell
 from charcnn.ui import examples
-from charcnn.ui.server import lanes
-from charcnn.ui.views import rows
+from charcnn.ui.views import rows, waiting
 from charcnn.ui.widgets import plain, show
 
 MAX_LENGTH = 300  # characters of a typed text that the curves use
@@ -35,11 +34,10 @@ def controls(key: str = "typos") -> tuple[float, list[str]]:
 def side_by_side(
     models: Sequence[Classifier], text: str, share: float, kinds: Sequence[str]
 ) -> None:
-    spoilt, lane = misspell(text, share, kinds), lanes.for_text(text)
+    spoilt = misspell(text, share, kinds)
     for column, model in zip(st.columns(len(models)), models, strict=True):
-        why = lane.submit(model.explain, spoilt).result()
-        before = None if spoilt == text else lane.submit(model.classify, [text]).result()[0][0]
-        column.html(comparison.answer(model.name, why, before))
+        before = None if spoilt == text else waiting.classify(model, text)[0]
+        column.html(comparison.answer(model.name, waiting.explain(model, spoilt), before))
 
 
 def curves(models: Sequence[Classifier], text: str, share: float, kinds: Sequence[str]) -> None:
@@ -47,18 +45,18 @@ def curves(models: Sequence[Classifier], text: str, share: float, kinds: Sequenc
     try:
         sample = robustness.sample(rows.predictions(models[0]).split)
     except UserError as error:
-        found, measure = _steadiness(models, text, kinds), "Answer unchanged"
+        lines, measure = _steadiness(models, text, kinds), "Answer unchanged"
         note = (
             f"{error} So this is not accuracy: it is how often each model keeps the answer that it "
             "gave on the clean text, over your text and the examples."
         )
     else:
-        found, measure = _accuracy(models, sample, kinds), "Accuracy"
+        lines, measure = _accuracy(models, sample, kinds), "Accuracy"
         note = (
             f"Accuracy on {len(sample):,} test rows, with the same typos for every model. "
             "On so few rows, a gap of a few points may be chance."
         )
-    show(comparison.decay(found, measure, share), "typos")
+    show(comparison.decay(lines, measure, share), "typos")
     st.caption(plain(note))
 
 
@@ -71,7 +69,8 @@ def _accuracy(
         partial(robustness.accuracy, m, sample, s, kinds)
         for m, s in product(models, robustness.SHARES)
     ]
-    values = np.reshape(rows.in_turn(tasks, "Spoiling the test rows"), (len(models), -1))
+    accuracies = waiting.one_by_one(tasks, models, "Spoiling the test rows")
+    values = np.reshape(accuracies, (len(models), -1))
     return {model.name: curve for model, curve in zip(models, values.tolist(), strict=True)}
 
 
@@ -81,8 +80,9 @@ def _steadiness(
     texts = dict.fromkeys([text[:MAX_LENGTH], *examples.for_model(models[0]).values()])
     pairs = list(product(models, texts))
     tasks = [partial(robustness.steadiness, model, one, kinds) for model, one in pairs]
-    found: dict[str, list[list[float]]] = {}
-    for (model, _), curve in zip(pairs, rows.in_turn(tasks, "Spoiling the texts"), strict=True):
+    by_model: dict[str, list[list[float]]] = {}
+    results = waiting.one_by_one(tasks, models, "Spoiling the texts")
+    for (model, _), curve in zip(pairs, results, strict=True):
         if curve:
-            found.setdefault(model.name, []).append(curve)
-    return {name: np.mean(own, axis=0).tolist() for name, own in found.items()}
+            by_model.setdefault(model.name, []).append(curve)
+    return {name: np.mean(own, axis=0).tolist() for name, own in by_model.items()}
