@@ -123,3 +123,11 @@ def test_the_document_needs_nothing_and_styles_only_itself():
     rules = regex.sub(r"(?s)/\*.*?\*/|@container[^{]*\{", "", saliency.styles())
     selectors = [s.strip() for head in regex.findall(r"([^{}]+)\{", rules) for s in head.split(",")]
     assert selectors and all(selector.startswith(".cc") for selector in selectors)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.text("🇩🇪a\u0301\u200d\u0600", max_size=12))
+def test_the_shortcut_for_flags_gives_unicodes_own_characters(text):
+    assert [piece.text for piece in saliency.pieces(explanation(text))] == regex.findall(
+        r"\X", text
+    )
