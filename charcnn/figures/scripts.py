@@ -1,0 +1,19 @@
+"""The ES modules in assets/web/, for pages that cannot fetch them."""
+
+import re
+from base64 import b64encode
+from functools import cache
+
+from charcnn import paths
+
+
+@cache
+def module(name: str) -> str:
+    """A module's source, with each module that it imports inside it, as a data: URL."""
+    source = (paths.ASSETS / "web" / name).read_text(encoding="utf-8")
+    return re.sub(r'(?<=from ")\./([\w.]+)', lambda imported: module_url(imported[1]), source)
+
+
+def module_url(name: str) -> str:
+    """An address from which a page can import a module without a request."""
+    return "data:text/javascript;base64," + b64encode(module(name).encode()).decode()
