@@ -56,12 +56,12 @@ def serve_command(command: list[str], folder: Path) -> Iterator[App]:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*options: str) -> Iterator[Browser]:
     """The Chromium on the PATH, or else Playwright's own."""
     names = ("chromium", "chromium-browser", "google-chrome")
     installed = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=installed)
+        yield playwright.chromium.launch(executable_path=installed, args=options)
 
 
 def _listening(port: int) -> bool:

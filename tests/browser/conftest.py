@@ -21,14 +21,16 @@ def app(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
-    with chromium() as running:
+    """With no GPU, Chromium would emulate one, which is slow."""
+    with chromium("--disable-gpu", "--disable-software-rasterizer") as running:
         yield running
 
 
 @pytest.fixture(scope="session")
 def context(app, browser):
     """Shared, so that Streamlit's scripts are fetched once. Each page is still a new visitor."""
-    context = browser.new_context(base_url=app.url, viewport={"width": 1280, "height": 800})
+    size = {"width": 1280, "height": 800}
+    context = browser.new_context(base_url=app.url, viewport=size, reduced_motion="reduce")
     context.set_default_timeout(PATIENCE * 1000)
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     return context
