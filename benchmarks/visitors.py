@@ -44,12 +44,12 @@ class Tab:
 
     async def answers(self) -> list[tuple[str, str]]:
         """Each answer up to the one for the newest text, as the text typed and the HTML."""
-        found: list[tuple[str, str]] = []
+        answers: list[tuple[str, str]] = []
         while True:
             answer = json.loads(await self.keys.recv())
-            found.append((self.texts[answer["edit"]], answer["html"]))
+            answers.append((self.texts[answer["edit"]], answer["html"]))
             if answer["edit"] == len(self.texts) - 1:
-                return found
+                return answers
 
 
 @asynccontextmanager

@@ -57,7 +57,7 @@ else:
         if report["loose_duplicates"] or any(n["loose"] for n in report["overlap"].values()):
             charts["Copies"] = audit.copies
         if report["alphabet"]["unseen"]:
-            charts["Outside the paper's alphabet"] = audit.unseen
+            charts["Outside Zhang and LeCun's alphabet"] = audit.unseen
         left, right = audit_tab.columns(2, gap="large")
         for column, (title, chart) in zip([left, right] * 2, charts.items(), strict=False):
             with column:

@@ -1,6 +1,6 @@
 // What every page has: large type, "Copy link", and the download buttons under figures.
 
-const LONGEST_LINK = 8000; // servers and chat programs refuse longer addresses
+const MAX_LINK_LENGTH = 8000; // servers and chat programs refuse longer addresses
 
 export default function ({ parentElement, data }) {
   document.documentElement.classList.toggle("cc-large", data.large);
@@ -26,7 +26,7 @@ async function copyLink(data, field) {
   address.searchParams.set("model", data.model);
   address.searchParams.set("text", text);
   const link = address.href;
-  if (link.length > LONGEST_LINK) return "Too long for a link";
+  if (link.length > MAX_LINK_LENGTH) return "Too long for a link";
   history.replaceState(history.state, "", link);
   try {
     await navigator.clipboard.writeText(link);

@@ -35,9 +35,9 @@ def copies(report: Report) -> go.Figure:
         "Repeats, loosely": report["loose_duplicates"],
         "Conflicting labels": report["conflicts"],
     }
-    for pair, found in report["overlap"].items():
+    for pair, overlap in report["overlap"].items():
         first, second = pair.split("-")
-        counts[f"{second.title()} rows in {first}"] = found["loose"]
+        counts[f"{second.title()} rows in {first}"] = overlap["loose"]
     return _bars(counts, "Texts", theme.NEGATIVE)
 
 
