@@ -5,9 +5,9 @@ import html
 import streamlit as st
 import torch
 from captum.attr import IntegratedGradients
+from plain import plain_copy, plain_input  # Streamlit puts this folder on the path
 
 import charcnn
-from charcnn.models.plain import plain_copy, plain_input
 
 
 @st.cache_resource

@@ -20,14 +20,14 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import charcnn
 from benchmarks import keystroke
+from benchmarks.plain import plain_copy, plain_input
 from benchmarks.timing import header, milliseconds, news, row, seconds
 from charcnn import inference
 from charcnn.inference import score
-from charcnn.models import sparse
+from charcnn.models import presets
 from charcnn.models.conv import Conv
 from charcnn.models.convnet import ConvNet
 from charcnn.models.network import Network
-from charcnn.models.plain import plain_copy, plain_input
 from charcnn.saliency import Question
 from charcnn.training import batches, hardware
 
@@ -84,10 +84,10 @@ def explaining(texts: list[str]) -> str:
 
     errors, agreement = [], []
     for why in whys:
-        found, x, answer = plain(why.text, why.label)
+        scores, x, answer = plain(why.text, why.label)
         change = (answer(x) - answer(x * 0)).item()
-        errors.append(abs(found.sum().item() / change - 1))
-        agreement.append(np.corrcoef(found[0].sum(0)[: len(why.text)].flip(0), why.scores)[0, 1])
+        errors.append(abs(scores.sum().item() / change - 1))
+        agreement.append(np.corrcoef(scores[0].sum(0)[: len(why.text)].flip(0), why.scores)[0, 1])
     ours = seconds(lambda: [MODEL.explain(text) for text in texts]) / len(texts)
     job = "Integrated gradients, 60 characters"
     report(job, lambda: [plain(why.text, why.label) for why in whys], ours, len(whys))
@@ -103,7 +103,7 @@ def occluding(text: str) -> None:
     scale = inference.temperature(MODEL.card["calibration"], [len(text)]).item()
     question = question_about(why.label)
     captum = Occlusion(
-        lambda x: question.answer(PLAIN(F.pad(x, (0, FROZEN.frames[0] - len(text)))) / scale)
+        lambda x: question.answer(PLAIN(F.pad(x, (0, FROZEN.length - len(text)))) / scale)
     )
     plain = partial(
         captum.attribute, x[:, :, : len(text)], (x.shape[1], 1), perturbations_per_eval=32
@@ -119,11 +119,12 @@ def occluding(text: str) -> None:
 
 def training(texts: list[str], machine: hardware.Hardware) -> str:
     """Whole steps of the paper's SGD on whole stories, with every weight learning."""
-    network = charcnn.load(MODEL.name).network.train().requires_grad_().to(machine.device)
+    network = presets.build("small", {}, MODEL.encoder, len(MODEL.labels)).to(machine.device)
+    network.load_state_dict(FROZEN.state_dict())
     assert isinstance(network, ConvNet)
     plain = plain_copy(network).to(machine.device)
-    found = batches.batches(np.array([len(t) for t in texts]), BATCH, np.random.default_rng(0))
-    groups = [[texts[i] for i in rows] for rows in found]
+    batched = batches.batches(np.array([len(t) for t in texts]), BATCH, np.random.default_rng(0))
+    groups = [[texts[i] for i in rows] for rows in batched]
 
     def steps(
         net: nn.Module, to_input: Callable[[Tensor], Tensor], groups: list[list[str]]
@@ -146,10 +147,7 @@ def training(texts: list[str], machine: hardware.Hardware) -> str:
         return counter.get_total_flops() / 1e9
 
     with machine.autocast():
-        with (
-            patch.object(ConvNet, "forward", Network.forward),
-            patch.object(sparse, "pays", return_value=False),
-        ):
+        with patch.object(type(network), "forward", Network.forward):
             with_zeros = gigaflops()
         dense = gigaflops()
         ours = seconds(partial(steps, network, lambda ids: ids, groups))
@@ -159,7 +157,7 @@ def training(texts: list[str], machine: hardware.Hardware) -> str:
     best = multiply_rate(machine)
     return (
         f"{job}: {dense / ours / best:.0%} of the matrix-multiply rate of {best:.0f} GFLOP/s, or "
-        f"{with_zeros / ours / best:.0%} if the zeros skipped within the text are counted as done."
+        f"{with_zeros / ours / best:.0%} if layer 1's lookups are counted as products."
     )
 
 

@@ -141,8 +141,8 @@ def pages() -> None:
                 for name in PAGES:
                     times[name].append(seconds(partial(_open, page, name), 1))
     header("Page, milliseconds by characters", *(f"{n:,}" for n in LENGTHS))
-    for name, found in times.items():
-        row(name, *milliseconds(found[1:]))
+    for name, measured in times.items():
+        row(name, *milliseconds(measured[1:]))
 
 
 if __name__ == "__main__":

@@ -6,14 +6,14 @@ import streamlit as st
 from charcnn.analysis import kernels, votes
 from charcnn.figures.kernel import visible
 from charcnn.figures.wall import named_wall, wall
+from charcnn.models.presets import preset
 from charcnn.ui.clicks import clickable, frame
 from charcnn.ui.picker import model_picker, offer_model
 from charcnn.ui.textbox import text_box
 from charcnn.ui.views import kernels as views
 from charcnn.ui.views.study import study
 
-WITH_KERNELS = ("small", "large", "cnn-a", "cnn-b", "bytenet", "ngram-convnet")
-FOUND, NAMED = 24, 64  # how many kernels a search shows, and a wall of names
+MAX_RESULTS, MAX_NAMES = 24, 64  # how many kernels a search shows, and a wall of names
 TILES = (
     "Each tile is a kernel of the first layer, with characters across and positions down: white "
     "weights excite it and black ones damp it. Click one to see what it has learnt."
@@ -39,15 +39,15 @@ if model.network.describe_kernels() is None:
     if votes.has_votes(model):
         about.caption("This model only adds up votes. These are the strongest for each class.")
         views.strongest_votes(model)
-    offer_model(why_not, lambda card: card["arch"] in WITH_KERNELS)
+    offer_model(why_not, lambda card: preset(card["arch"]).kernels)
     st.stop()
 
-found = study(model)
+studied = study(model)
 with st.spinner("Sliding the kernels over texts…"):
-    names = [visible(name) for name in found.names]
+    names = [visible(name) for name in studied.names]
 about.caption(
     TILES
-    if found.layer
+    if studied.layer
     else "These kernels read hashed n-grams, not single characters, so each tile shows the text "
     "that excites it most. Click one to see what it has learnt."
 )
@@ -60,11 +60,11 @@ letters = searching.text_input(
 peaks = kernels.peaks(model, letters or text)
 by_response = np.argsort(-peaks, kind="stable")
 orders = {"Response to your text": by_response}
-if layer := found.layer:
+if layer := studied.layer:
     orders |= {"Strength": np.argsort(-layer.strength), "Likeness": layer.by_likeness}
 orders["Number"] = np.arange(len(names))
 sort = sorting.selectbox("Sort by", list(orders), disabled=bool(letters))
-order = by_response[:FOUND] if letters else orders[sort]
+order = by_response[:MAX_RESULTS] if letters else orders[sort]
 
 # A new model or a new search starts from its first kernel. Otherwise the choice stays.
 search = model.name, len(names), letters
@@ -92,12 +92,12 @@ def details() -> None:
 
 
 with left:
-    figure = wall(layer, order, names) if layer else named_wall(names, peaks, order[:NAMED])
+    figure = wall(layer, order, names) if layer else named_wall(names, peaks, order[:MAX_NAMES])
     clickable(figure, "kernels", "wall", choose)
     if letters:
         st.caption(f"{(peaks > 0).sum()} of {len(names)} respond above zero; strongest first.")
-    elif not layer and len(names) > NAMED:
-        st.caption(f"The first {NAMED} of {len(names)}. Bluer ones respond more to your text.")
+    elif not layer and len(names) > MAX_NAMES:
+        st.caption(f"The first {MAX_NAMES} of {len(names)}. Bluer ones respond more to your text.")
 details()
 if votes.has_votes(model):
     st.header("The strongest votes", anchor=False)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -11,7 +11,6 @@ import numpy as np
 from charcnn import paths
 from charcnn.analysis import kernels, layers
 from charcnn.classifier import Classifier
-from charcnn.models.parts import shallow_copy
 
 FOLDER = paths.ASSETS / "lessons"
 SMALL, WORDS, NGRAMS = "ag-news-small", "ag-news-bag-of-words", "ag-news-char-ngrams"
@@ -51,10 +50,7 @@ def fingerprint(model: Classifier) -> str:
 
 
 def without_kernel(model: Classifier, kernel: int) -> Classifier:
-    """A copy whose first layer has lost one kernel. Visitors share the model, so it stays whole."""
-    copy = replace(model, network=shallow_copy(model.network))
-    kernels.of(copy).ablate(kernel)
-    return copy
+    return kernels.ablated(model, kernel)
 
 
 def filler(length: int) -> str:
@@ -70,11 +66,11 @@ def memory(gru: Classifier, headline: str) -> dict[str, np.ndarray]:
     tail = " " + filler(MEMORY - 1)
     states = [_states(gru, start + tail) for start in (headline, filler(len(headline)))]
     readouts = {"Last state": states, "Max-pooled": [np.maximum.accumulate(s) for s in states]}
-    kept = {}
+    remembered = {}
     for name, (a, b) in readouts.items():
         distance = np.linalg.norm(a[-MEMORY - 1 :] - b[-MEMORY - 1 :], axis=1)
-        kept[name] = distance / max(distance[0], 1e-9)
-    return kept
+        remembered[name] = distance / max(distance[0], 1e-9)
+    return remembered
 
 
 def _states(gru: Classifier, text: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The first layer's kernels as weights on characters: the first paper's Figure 3."""
+"""The first layer's kernels as weights on characters: Zhang and LeCun's Figure 3."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

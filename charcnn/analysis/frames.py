@@ -27,19 +27,15 @@ class Columns:
         return self.ids.max(axis=1) < FIRST
 
 
-def ids_per_position(encoder: Encoder) -> int:
-    return len(getattr(encoder, "orders", [1]))
-
-
 def columns(encoder: Encoder, text: str) -> Columns:
-    located, each = encoder.locate(text), ids_per_position(encoder)
+    located, each = encoder.locate(text), encoder.ids_per_position
     ids, spans = located.ids.reshape(-1, each), located.spans[::each][:MAX_COLUMNS]
     shown = ids[:MAX_COLUMNS]
     if encoder.size - FIRST <= MAX_ROWS:
         rows = np.arange(FIRST, encoder.size)
     else:
         rows = np.unique(shown[shown >= FIRST])
-    if hasattr(encoder, "orders"):  # a hash has no name, but the text shows what gave it
+    if encoder.hashed:  # a hash has no name, but the text shows what gave it
         typed = dict(zip(located.ids.tolist(), located.spans.tolist(), strict=True))
         names = [text[slice(*typed[row])].replace(" ", "␣") for row in rows]
     else:

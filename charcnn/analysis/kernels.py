@@ -1,20 +1,20 @@
 """What a kernel responds to in texts, and what the rest of the network makes of that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from charcnn.analysis.frames import ids_per_position
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
-from charcnn.models.parts import Kernels, shallow_copy
+from charcnn.inference import BATCH_CHARACTERS, like_lengths
+from charcnn.models.describe import Kernels
+from charcnn.models.weights import shallow_copy
 from charcnn.text.encoders import FIRST, PAD, Encoder, Located
 
-BATCH = 32
 CONTEXT = 30  # characters kept on each side of a match
 
 
@@ -49,7 +49,7 @@ class Trace:
 def trace(model: Classifier, kernel: int, text: str) -> Trace:
     kernels, located = of(model), model.encoder.locate(text)
     weight = kernels.weight[kernel, : kernels.widths[kernel]]
-    ids = torch.from_numpy(located.ids.copy())[None]
+    ids = torch.tensor(located.ids)[None]
     products = (kernels.frames(ids)[0] @ weight.T).numpy() if len(located.ids) else weight.T[:0]
     length, taps = len(products), np.arange(len(weight))
     windows = np.arange(length)[:, None] + taps * kernels.dilation
@@ -63,9 +63,9 @@ def trace(model: Classifier, kernel: int, text: str) -> Trace:
 
 
 def _names(encoder: Encoder, text: str, located: Located) -> tuple[list[str], list[str]]:
-    each = ids_per_position(encoder)
+    each = encoder.ids_per_position
     typed = [text[start:end] for start, end in located.spans[each - 1 :: each]]
-    if each > 1:  # the first n-grams start at a space that nobody typed
+    if encoder.hashed:  # the first n-grams start at a space that nobody typed
         typed = [" " * (i == 0) + name for i, name in enumerate(typed)]
         return typed, [name[0] for name in typed]
     symbols = encoder.symbols()
@@ -86,41 +86,47 @@ class TopActivations:
     """For every kernel, the place in each of some texts where it responds most."""
 
     def __init__(self, model: Classifier, texts: Sequence[str]) -> None:
-        self.model, self.kernels = model, of(model)
-        self.texts = sorted((text for text in texts if model.encoder.prepare(text)), key=len)
-        self.spans = [model.encoder.locate(text).spans for text in self.texts]
-        self.ids_per_frame, best = ids_per_position(model.encoder), []
-        for start in range(0, len(self.texts), BATCH):
-            ids = torch.from_numpy(model.encoder.encode(self.texts[start : start + BATCH]))
-            x = self.kernels.frames(ids)
+        encoder, self.kernels = model.encoder, of(model)
+        self.texts = sorted((text for text in texts if encoder.prepare(text)), key=len)
+        located = [encoder.locate(text) for text in self.texts]
+        self.spans, self.ids_per_frame = [text.spans for text in located], encoder.ids_per_position
+        shape = len(located), len(self.kernels.widths)
+        self.responses, self.frames = np.empty(shape, np.float32), np.empty(shape, int)
+        lengths = np.array([len(text.prepared) for text in located])
+        for rows in like_lengths(lengths, BATCH_CHARACTERS):
+            ids = torch.from_numpy(encoder.units([located[i].prepared for i in rows]))
             padding = (ids[:, :: self.ids_per_frame] == PAD).unsqueeze(2)
-            best.append(_respond(self.kernels, x).masked_fill_(padding, -torch.inf).max(dim=1))
-        self.responses = np.concatenate([batch.values for batch in best])  # (texts, kernels)
-        self.frames = np.concatenate([batch.indices for batch in best])
+            responses = _respond(self.kernels, self.kernels.frames(ids))
+            best = responses.masked_fill_(padding, -torch.inf).max(dim=1)
+            self.responses[rows], self.frames[rows] = best.values.numpy(), best.indices.numpy()
 
-    def top(self, kernel: int, most: int = 8) -> list[Match]:
+    def top(self, kernel: int, count: int = 8) -> list[Match]:
         """The different n-grams that excite a kernel most, strongest first."""
-        found: dict[str, Match] = {}
-        reach = (self.kernels.widths[kernel] - 1) * self.kernels.dilation + 1
+        matches: dict[str, Match] = {}
+        field = (self.kernels.widths[kernel] - 1) * self.kernels.dilation + 1
         for row in np.argsort(-self.responses[:, kernel], kind="stable"):
             frame, text = self.frames[row, kernel], self.texts[row]
-            spans = self.spans[row][frame * self.ids_per_frame :][: reach * self.ids_per_frame]
+            spans = self.spans[row][frame * self.ids_per_frame :][: field * self.ids_per_frame]
             start, end = spans.min(), spans.max()
             parts = text[:start][-CONTEXT:], text[start:end], text[end:][:CONTEXT]
-            found.setdefault(parts[1].lower(), Match(*parts, float(self.responses[row, kernel])))
-            if len(found) == most:
+            matches.setdefault(parts[1].lower(), Match(*parts, float(self.responses[row, kernel])))
+            if len(matches) == count:
                 break
-        return list(found.values())
+        return list(matches.values())
+
+
+def ablated(model: Classifier, kernel: int) -> Classifier:
+    """A copy whose first layer has lost one kernel. Visitors share the model, so it stays whole."""
+    copy = replace(model, network=shallow_copy(model.network))
+    of(copy).ablate(kernel)
+    return copy
 
 
 def favoured(model: Classifier, kernel: int, matches: Sequence[Match]) -> np.ndarray:
-    """What each class's logit loses on these matches, against the mean, if the kernel is off."""
-    without = shallow_copy(model.network)
-    if kernels := without.describe_kernels():
-        kernels.ablate(kernel)
+    """Ablation: what each class's logit loses on these matches, against the mean of all classes."""
     ids = torch.from_numpy(model.encoder.encode([m.before + m.text + m.after for m in matches]))
     with torch.no_grad():
-        loss = (model.network(ids) - without(ids)).mean(dim=0)
+        loss = (model.network(ids) - ablated(model, kernel).network(ids)).mean(dim=0)
     return (loss - loss.mean()).numpy()
 
 

@@ -6,11 +6,10 @@ from functools import cache
 import numpy as np
 import torch
 
-from charcnn.analysis.frames import ids_per_position
 from charcnn.classifier import Classifier
 from charcnn.models import presets
-from charcnn.models.parts import Layer
-from charcnn.text.encoders import FIRST, Located, paper_encoder
+from charcnn.models.describe import Layer
+from charcnn.text.encoders import FIRST, Encoder, Located, paper_encoder
 
 MAX_LENGTH = 120  # characters; a picture has room for no more
 STEPS = 127  # the dilated network's last field
@@ -39,20 +38,19 @@ def flow(model: Classifier, text: str) -> list[Stage]:
     if not len(located.ids):
         return []
     with torch.no_grad():
-        layers = model.network.describe_layers(torch.from_numpy(located.ids.copy())[None])
-    per_position = ids_per_position(model.encoder)
-    return [_stage(layer, located, model.encoder.backward, per_position) for layer in layers]
+        layers = model.network.describe_layers(torch.tensor(located.ids)[None])
+    return [_stage(layer, located, model.encoder) for layer in layers]
 
 
-def _stage(layer: Layer, located: Located, backward: bool, per_position: int) -> Stage:
+def _stage(layer: Layer, located: Located, encoder: Encoder) -> Stage:
     values = layer.values.float().numpy()
     if layer.sees is None:
         whole = np.array([located.kept])
         return Stage(layer.name, values[None], whole, layer.parameters, None, None)
     seen = (located.spans[start:end] for start, end in layer.sees.tolist())
     spans = np.array([(s.min(), s.max()) if len(s) else (0, 0) for s in seen])
-    field = -(-int(layer.sees.diff().max()) // per_position)
-    step = -1 if backward else 1
+    field = -(-int(layer.sees.diff().max()) // encoder.ids_per_position)
+    step = -1 if encoder.backward else 1
     return Stage(layer.name, values[::step], spans[::step], layer.parameters, field, layer.padded)
 
 
@@ -62,7 +60,7 @@ def growth() -> dict[str, dict[str, int]]:
 
     def seen(arch: str, **options: int) -> list[list[int]]:
         with torch.random.fork_rng(devices=[]), torch.no_grad():  # weights play no part
-            network = presets.build(arch, options, paper_encoder(), classes=2).freeze()
+            network = presets.build(arch, options, paper_encoder(), num_classes=2).freeze()
             layers = network.describe_layers(torch.full((1, STEPS), FIRST))
         return [layer.sees.diff()[:, 0].tolist() for layer in layers[1:] if layer.sees is not None]
 

@@ -1,5 +1,6 @@
 """Three checks on a saliency map: other methods, blanking what it points at, random weights."""
 
+import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,7 +8,6 @@ import torch
 
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
-from charcnn.models import presets
 from charcnn.saliency import METHODS, Explanation
 
 MAX_LENGTH = 600  # the checks read the text over a hundred times
@@ -50,7 +50,7 @@ def check(
 
 
 def blanking(model: Classifier, why: Explanation, label: str) -> Blanking:
-    """If the map is right, blanking its top characters hurts more than blanking random ones."""
+    """The deletion test: blanking a right map's top characters hurts more than random ones."""
     seen = [i for i, c in enumerate(why.text) if why.visibility[i] == "seen" and not c.isspace()]
     random = np.random.default_rng(0)
     orders = [sorted(seen, key=lambda i: -why.scores[i])]
@@ -62,17 +62,12 @@ def blanking(model: Classifier, why: Explanation, label: str) -> Blanking:
 
 
 def with_random_weights(model: Classifier) -> Classifier:
-    """The same network, with each weight matrix redrawn at its own mean and spread."""
-    random = torch.Generator().manual_seed(0)
-    weights = model.network.state_dict()
-    for name, learnt in model.network.named_parameters():
-        noise = torch.randn(learnt.shape, generator=random)
-        weights[name] = noise.mul_(learnt.std(correction=0)).add_(learnt.mean())
-    card = model.card
-    with torch.device("meta"):  # the weights are about to be replaced, so none need be made
-        network = presets.build(card["arch"], card["options"], model.encoder, len(model.labels))
-    network.load_state_dict(weights, assign=True)
-    return replace(model, network=network.freeze())
+    """Model randomisation: the same network, with each weight redrawn at its mean and spread."""
+    random, network = torch.Generator().manual_seed(0), copy.deepcopy(model.network)
+    for weight in network.parameters():
+        noise = torch.randn(weight.shape, generator=random)
+        weight.data.copy_(noise * weight.std(correction=0) + weight.mean())
+    return replace(model, network=network)
 
 
 def agreement(one: Explanation, other: Explanation) -> float | None:

@@ -32,14 +32,14 @@ def blanking_curve(curve: Blanking) -> go.Figure:
     )
 
 
-def edited_text(found: Flip) -> str:
+def edited_text(flip: Flip) -> str:
     """The text as HTML, with what was taken out struck through and what was put in marked."""
     parts = []
-    for i, old in enumerate(found.characters):
-        new = found.edits.get(i, old)
+    for i, old in enumerate(flip.characters):
+        new = flip.edits.get(i, old)
         if new.startswith(old):
-            kept, added = escape(old), new.removeprefix(old)
+            shown, added = escape(old), new.removeprefix(old)
         else:
-            kept, added = f"<del>{escape(old)}</del>", new
-        parts.append(kept + (f"<ins>{escape(added)}</ins>" if added else ""))
+            shown, added = f"<del>{escape(old)}</del>", new
+        parts.append(shown + (f"<ins>{escape(added)}</ins>" if added else ""))
     return f'<div class="cc-text cc-edits" dir="auto">{"".join(parts)}</div>'

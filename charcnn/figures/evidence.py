@@ -11,11 +11,11 @@ from charcnn.figures.theme import DOTTED, LEGEND, PERCENT
 
 def tag_classes(counts: Mapping[str, Mapping[str, int]], labels: Sequence[str]) -> go.Figure:
     """A bar for each tag, divided among the classes of the stories that carry it."""
-    totals = np.array([sum(found.values()) for found in counts.values()])
+    totals = np.array([sum(by_label.values()) for by_label in counts.values()])
     names = [f"{tag}<br>{total:,} stories" for tag, total in zip(counts, totals, strict=True)]
     figure = go.Figure()
     for label in labels:
-        shares = np.array([found.get(label, 0) for found in counts.values()]) / totals
+        shares = np.array([by_label.get(label, 0) for by_label in counts.values()]) / totals
         figure.add_bar(x=shares, y=names, name=label, orientation="h", texttemplate="%{x:.0%}")
     return figure.update_traces(textfont_color="#11151c").update_layout(
         barmode="stack",
@@ -27,8 +27,8 @@ def tag_classes(counts: Mapping[str, Mapping[str, int]], labels: Sequence[str]) 
     )
 
 
-def memory(kept: Mapping[str, np.ndarray]) -> go.Figure:
-    lines = [go.Scatter(y=shares, name=name, line_width=3) for name, shares in kept.items()]
+def memory(remembered: Mapping[str, np.ndarray]) -> go.Figure:
+    lines = [go.Scatter(y=shares, name=name, line_width=3) for name, shares in remembered.items()]
     return go.Figure(lines).update_layout(
         xaxis={"title": "Characters read since the headline"},
         yaxis={"title": "What is left of it", "tickformat": ".0%", "rangemode": "tozero"},

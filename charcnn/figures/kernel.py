@@ -14,10 +14,10 @@ from charcnn.figures.wall import BLACK_TO_WHITE
 from charcnn.text.pinyin import HANZI
 
 WANTED, AVOIDED = 4, 2  # symbols at each position of a logo
+SIDE = 1000  # of a logo's picture, in its own units
 POSITIONS = 120  # of a long text are drawn
 MAX_CLASSES = 6
 _ZERO = {"zeroline": True, "zerolinecolor": theme.GREY}
-SIDE = 1000  # of the picture, in its own units
 
 
 def visible(text: str) -> str:
@@ -46,7 +46,7 @@ def heat_map(layer: FirstLayer, kernel: int) -> go.Figure:
 
 
 def logo(layer: FirstLayer, kernel: int, common: np.ndarray) -> go.Figure:
-    """At each position, the `common` symbols of greatest weight, each as tall as its weight."""
+    """A sequence logo: each position's `common` symbols of greatest weight, as tall as that."""
     weights, glyphs = layer.kernel(kernel) * common, []
     for position, row in enumerate(weights, 1):
         ranked = np.argsort(row)
@@ -54,7 +54,7 @@ def logo(layer: FirstLayer, kernel: int, common: np.ndarray) -> go.Figure:
         avoided = [i for i in ranked[:AVOIDED][::-1] if row[i] < 0]
         for stack in wanted, avoided:
             for i, base in zip(stack, np.cumsum(row[stack]) - row[stack], strict=True):
-                glyphs.append(Glyph(layer.symbols[i], position, float(base), float(row[i])))
+                glyphs.append(_Glyph(layer.symbols[i], position, float(base), float(row[i])))
     bars = go.Bar(
         x=[glyph.position for glyph in glyphs],
         base=[glyph.base for glyph in glyphs],
@@ -67,8 +67,47 @@ def logo(layer: FirstLayer, kernel: int, common: np.ndarray) -> go.Figure:
     xaxis = {"range": [0.5 - spare, len(weights) + 0.5 + spare]}
     xaxis["tickvals"] = list(range(1, len(weights) + 1))
     figure = _figure(bars, xaxis, _ZERO | {"title": "Weight"}, 230)
-    figure.layout.images = [stretched(glyphs)] if glyphs else []
+    figure.layout.images = [_stretched(glyphs)] if glyphs else []
     return figure
+
+
+class _Glyph(NamedTuple):
+    symbol: str
+    position: int
+    base: float
+    weight: float  # it reaches from its base to this much above or below
+
+    @property
+    def top(self) -> float:
+        return max(self.base, self.base + self.weight)
+
+
+def _stretched(glyphs: list[_Glyph]) -> dict:
+    """An image for a figure's layout. It holds them all, since a browser is slow to open many."""
+    width, top = max(glyph.position for glyph in glyphs) + 1, max(glyph.top for glyph in glyphs)
+    height = top - min(glyph.top - abs(glyph.weight) for glyph in glyphs)
+    letters = "".join(_letter(glyph, top, SIDE / width, SIDE / height) for glyph in glyphs)
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {SIDE} {SIDE}" '
+        f'preserveAspectRatio="none" font-family="monospace" font-weight="bold">{letters}</svg>'
+    )
+    source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+    place = {"x": 0, "y": top, "sizex": width, "sizey": height}
+    return {"source": source, "xref": "x", "yref": "y", "sizing": "stretch", **place}
+
+
+def _letter(glyph: _Glyph, top: float, across: float, down: float) -> str:
+    symbol = glyph.symbol if glyph.symbol.isprintable() else "?"
+    short, hanging = symbol in set("acegmnopqrsuvwxyz"), symbol in set("gjpqy,;␣")
+    above, below = 58 if short else 78, 23 if hanging else 3  # its ink, in a font of size 100
+    colour = theme.POSITIVE if glyph.weight > 0 else theme.NEGATIVE
+    return (
+        f'<svg x="{(glyph.position - 0.4) * across:.1f}" y="{(top - glyph.top) * down:.1f}" '
+        f'width="{0.8 * across:.1f}" height="{abs(glyph.weight) * down:.1f}" '
+        f'viewBox="0 -{above} 60 {above + below}" preserveAspectRatio="none">'
+        f'<text font-size="100" textLength="60" lengthAdjust="spacingAndGlyphs" fill="{colour}">'
+        f"{escape(symbol)}</text></svg>"
+    )
 
 
 def classes(labels: list[str], gains: np.ndarray) -> go.Figure:
@@ -119,12 +158,12 @@ def written_sum(trace: Trace, position: int) -> str:
     return f'<div class="cc-sum" data-testid="sum">{tiles}<em>=</em>{total}</div>'
 
 
-def matches(found: list[Match]) -> str:
+def matches(top: list[Match]) -> str:
     """HTML: each n-gram in its context, lined up as in a concordance."""
     rows = "".join(
         f"<span><bdi>{escape(m.before)}</bdi></span><mark>{escape(m.text)}</mark>"
         f"<span>{escape(m.after)}</span><small>{m.response:+.1f}</small>"
-        for m in found
+        for m in top
     )
     return f'<div class="cc-matches" data-testid="matches">{rows.replace("&#10;", "↵")}</div>'
 
@@ -151,42 +190,3 @@ def _ticks(names: list[str], start: int = 0) -> dict:
 def _term(name: str, value: float) -> str:
     side = "cc-plus" if value > 0 else "cc-minus" if value < 0 else ""
     return f'<span class="{side}"><b>{escape(name)}</b>{value + 0:+.2f}</span>'
-
-
-class Glyph(NamedTuple):
-    symbol: str
-    position: int
-    base: float
-    weight: float  # it reaches from its base to this much above or below
-
-    @property
-    def top(self) -> float:
-        return max(self.base, self.base + self.weight)
-
-
-def stretched(glyphs: list[Glyph]) -> dict:
-    """An image for a figure's layout. It holds them all, since a browser is slow to open many."""
-    width, top = max(glyph.position for glyph in glyphs) + 1, max(glyph.top for glyph in glyphs)
-    height = top - min(glyph.top - abs(glyph.weight) for glyph in glyphs)
-    letters = "".join(_letter(glyph, top, SIDE / width, SIDE / height) for glyph in glyphs)
-    svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {SIDE} {SIDE}" '
-        f'preserveAspectRatio="none" font-family="monospace" font-weight="bold">{letters}</svg>'
-    )
-    source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-    place = {"x": 0, "y": top, "sizex": width, "sizey": height}
-    return {"source": source, "xref": "x", "yref": "y", "sizing": "stretch", **place}
-
-
-def _letter(glyph: Glyph, top: float, across: float, down: float) -> str:
-    symbol = glyph.symbol if glyph.symbol.isprintable() else "?"
-    short, hanging = symbol in set("acegmnopqrsuvwxyz"), symbol in set("gjpqy,;␣")
-    above, below = 58 if short else 78, 23 if hanging else 3  # its ink, in a font of size 100
-    colour = theme.POSITIVE if glyph.weight > 0 else theme.NEGATIVE
-    return (
-        f'<svg x="{(glyph.position - 0.4) * across:.1f}" y="{(top - glyph.top) * down:.1f}" '
-        f'width="{0.8 * across:.1f}" height="{abs(glyph.weight) * down:.1f}" '
-        f'viewBox="0 -{above} 60 {above + below}" preserveAspectRatio="none">'
-        f'<text font-size="100" textLength="60" lengthAdjust="spacingAndGlyphs" fill="{colour}">'
-        f"{escape(symbol)}</text></svg>"
-    )

@@ -1,4 +1,4 @@
-"""The first paper's Figure 1: a text as a binary picture, and in Braille."""
+"""Zhang and LeCun's Figure 1: a text as a binary picture, and in Braille."""
 
 import numpy as np
 import plotly.graph_objects as go
@@ -14,12 +14,12 @@ LABELLED = 110  # more columns than this leave no room for their names
 CUT_SHOWN = 40  # characters of what was cut off
 
 
-def picture(found: Columns, backward: bool, height: int = 500) -> go.Figure:
+def picture(columns: Columns, backward: bool, height: int = 500) -> go.Figure:
     """A column for each position, with a mark in the row of its id."""
-    width, tall = len(found.ids), max(len(found.rows), 8)
-    x, which = np.nonzero(found.ids >= FIRST)
-    y = np.searchsorted(found.rows, found.ids[x, which])
-    names = [theme.plain(name) for name in found.names]
+    width, tall = len(columns.ids), max(len(columns.rows), 8)
+    x, which = np.nonzero(columns.ids >= FIRST)
+    y = np.searchsorted(columns.rows, columns.ids[x, which])
+    names = [theme.plain(name) for name in columns.names]
     thick = max(tall / MAX_ROWS, 1)
     ones = go.Bar(
         x=x,
@@ -27,13 +27,13 @@ def picture(found: Columns, backward: bool, height: int = 500) -> go.Figure:
         y=np.full(len(x), thick),
         width=max(width / 300, 1),
         marker={"color": theme.POSITIVE, "line_width": 0},
-        hovertext=[f"{names[row]} · row {found.rows[row] - FIRST + 1:,}" for row in y],
+        hovertext=[f"{names[row]} · row {columns.rows[row] - FIRST + 1:,}" for row in y],
         hoverinfo="text",
     )
     blanks = go.Bar(
-        x=np.flatnonzero(found.blank),
+        x=np.flatnonzero(columns.blank),
         base=-0.5,
-        y=np.full(found.blank.sum(), tall),
+        y=np.full(columns.blank.sum(), tall),
         width=0.86,  # so that neighbours can be counted
         marker={"color": "rgba(138,144,156,0.16)", "line_width": 0},
         hovertemplate="all zeros<extra></extra>",
@@ -43,9 +43,9 @@ def picture(found: Columns, backward: bool, height: int = 500) -> go.Figure:
     order = "last character first" if backward else "in reading order"
     xaxis = frame | {"side": "top", "range": [-0.5, max(width, 12) - 0.5]}
     xaxis["title"] = {"text": f"Columns, {order} →", "standoff": 6 if len(x) else 20}
-    if width <= LABELLED and found.ids.shape[1] == 1:
+    if width <= LABELLED and columns.ids.shape[1] == 1:
         xaxis |= _ticks(x, [names[row] for row in y], min(16, 1150 // max(width, 1)))
-        xaxis["tickangle"] = -90 if any(len(name) > 2 for name in found.names) else 0
+        xaxis["tickangle"] = -90 if any(len(name) > 2 for name in columns.names) else 0
     yaxis = frame | {"range": [tall - 0.5, -0.5], "showticklabels": len(names) <= MAX_ROWS}
     if len(names) <= MAX_ROWS:
         # Crowded names take turns in two columns.
@@ -58,9 +58,9 @@ def picture(found: Columns, backward: bool, height: int = 500) -> go.Figure:
     return go.Figure([blanks, ones], layout | {"height": height, "margin": {"t": 8, "r": 12}})
 
 
-def in_braille(text: str, found: Columns) -> str:
+def in_braille(text: str, columns: Columns) -> str:
     """HTML: each character under its cells. Each knows its span, for linking it to its columns."""
-    first, last = (int(found.spans.min()), int(found.spans.max())) if found.total else (0, 0)
+    first, last = (int(columns.spans.min()), int(columns.spans.max())) if columns.total else (0, 0)
     start = max(first - CUT_SHOWN, 0)
     shown = text[start : min(last + CUT_SHOWN, start + 2 * MAX_COLUMNS)]
     cells, words = braille.cells(shown), []
@@ -68,7 +68,7 @@ def in_braille(text: str, found: Columns) -> str:
         characters = []
         for match in regex.finditer(r"\X", word[0]):
             left, right = (word.start() + end for end in match.span())
-            cut = not found.kept[0] <= start + left < found.kept[1]
+            cut = not columns.kept[0] <= start + left < columns.kept[1]
             drawn = "".join(_cells(*parts) for parts in cells[left:right])
             characters.append(
                 f'<span data-start="{start + left}" data-end="{start + right}" '

@@ -23,7 +23,7 @@ def wall(
     columns: int | None = None,
     height: int = 520,
 ) -> go.Figure:
-    """The first paper's Figure 3. In each tile, characters run across and positions down.
+    """Zhang and LeCun's Figure 3. In each tile, characters run across and positions down.
 
     `order` lists the kernels to draw, and `notes` are shown on hover.
     """

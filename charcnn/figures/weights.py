@@ -31,16 +31,19 @@ def votes(strongest: Votes, labels: list[str]) -> go.Figure:
     return figure.update_yaxes(theme.FIXED, visible=False, autorange="reversed")
 
 
-def remark(found: Remark) -> go.Figure:
+def remark(letters: Remark) -> go.Figure:
     """Each character's weight, against how often it occurs if that is known."""
-    x = np.arange(len(found.symbols)) if found.counts is None else found.counts.clip(min=1)
-    names = np.array([theme.plain(symbol) for symbol in found.symbols])
+    x = np.arange(len(letters.symbols)) if letters.counts is None else letters.counts.clip(min=1)
+    names = np.array([theme.plain(symbol) for symbol in letters.symbols])
     figure = go.Figure(layout={"height": 340, "legend": {"orientation": "h", "y": 1.12}})
-    groups = ("Letters", found.letter, theme.POSITIVE), ("Others", ~found.letter, theme.NEGATIVE)
+    groups = (
+        ("Letters", letters.letter, theme.POSITIVE),
+        ("Others", ~letters.letter, theme.NEGATIVE),
+    )
     for name, which, colour in groups:
         figure.add_scatter(
             x=x[which],
-            y=found.weight[which],
+            y=letters.weight[which],
             text=names[which],
             name=name,
             mode="markers+text",
@@ -48,7 +51,7 @@ def remark(found: Remark) -> go.Figure:
             textfont_family=theme.MONOSPACE,
             hovertemplate="%{text}: %{y:.3f}<extra></extra>",
         )
-    if found.counts is None:
+    if letters.counts is None:
         figure.update_xaxes(visible=False)
     else:
         figure.update_xaxes(type="log", dtick=1, title="Occurrences in the training text")

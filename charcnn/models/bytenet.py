@@ -1,4 +1,4 @@
-"""ByteNet (section 3.2 of the second paper): residual blocks of dilated multiplicative units."""
+"""ByteNet (Wood-Doughty et al., section 3.2): residual blocks of dilated multiplicative units."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,9 +7,10 @@ import torch
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
+from charcnn.models.describe import Layer, sliding
 from charcnn.models.embedded import Shared, Sliding, convolve
-from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.presets import limited
+from charcnn.models.weights import count
 from charcnn.text.encoders import Encoder
 
 
@@ -21,8 +22,8 @@ class ByteNet(Sliding):
         blocks: int = limited(2, most=6)
         layers: int = limited(3, most=8)  # dilated units in each block
 
-    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
-        super().__init__(options, encoder, classes, features=options.filters)
+    def __init__(self, options: Options, encoder: Encoder, num_classes: int) -> None:
+        super().__init__(options, encoder, num_classes, features=options.filters)
         self.entry = Conv(options.embedding, options.filters, options.width)
         self.blocks: Any = nn.ModuleList(Block(options) for _ in range(options.blocks))
 
@@ -34,12 +35,12 @@ class ByteNet(Sliding):
 
     def reading(self, x: Tensor) -> list[Layer]:
         x, field = convolve(self.entry, x), self.entry.width
-        found = [sliding("Convolution", x, count(self.entry), field)]
+        layers = [sliding("Convolution", x, count(self.entry), field)]
         for i, block in enumerate(self.blocks, 1):
             x = x + block(x, torch.ones_like(x[:, :, :1]))
             field += sum((unit.update.width - 1) * unit.update.dilation for unit in block.units)
-            found.append(sliding(f"Residual block {i}", x, count(block), field))
-        return found
+            layers.append(sliding(f"Residual block {i}", x, count(block), field))
+        return layers
 
 
 class Block(nn.Module):

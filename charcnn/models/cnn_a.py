@@ -1,4 +1,4 @@
-"""CNN-A (section 3.2 of the second paper): a stack of convolutions whose dilation doubles."""
+"""CNN-A (Wood-Doughty et al., section 3.2): a stack of convolutions whose dilation doubles."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,9 +6,10 @@ from typing import Any
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
+from charcnn.models.describe import Layer, sliding
 from charcnn.models.embedded import Shared, Sliding, convolve
-from charcnn.models.parts import Layer, count, sliding
 from charcnn.models.presets import limited
+from charcnn.models.weights import count
 from charcnn.text.encoders import Encoder
 
 
@@ -21,8 +22,8 @@ class CnnA(Sliding):
         norm: bool = False  # layer normalisation, of each frame on its own
         relu: bool = True
 
-    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
-        super().__init__(options, encoder, classes, features=options.filters)
+    def __init__(self, options: Options, encoder: Encoder, num_classes: int) -> None:
+        super().__init__(options, encoder, num_classes, features=options.filters)
         filters = options.filters
         self.convs: Any = nn.ModuleList(
             Conv(filters if i else options.embedding, filters, options.width, dilation=2**i)
@@ -39,10 +40,10 @@ class CnnA(Sliding):
         return x
 
     def reading(self, x: Tensor) -> list[Layer]:
-        found, field = [], 1
+        layers, field = [], 1
         for i, (conv, norm) in enumerate(zip(self.convs, self.norms, strict=True)):
             x = self.activation(norm(convolve(conv, x)))
             field += (conv.width - 1) * conv.dilation
             name = f"Convolution {i + 1}, dilation {conv.dilation}"
-            found.append(sliding(name, x, count(conv, norm), field))
-        return found
+            layers.append(sliding(name, x, count(conv, norm), field))
+        return layers

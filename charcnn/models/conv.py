@@ -23,8 +23,6 @@ class Conv(nn.Module):
 
 def max_pool(x: Tensor, size: int) -> Tensor:
     """The largest value in each run of `size` frames; the last run may be shorter."""
-    if size == x.shape[1] and not x.requires_grad:  # nothing needs to know where it was
-        return x.amax(dim=1, keepdim=True)
     return x if size == 1 else as_frames(F.max_pool2d(as_image(x), (1, size), ceil_mode=True))
 
 

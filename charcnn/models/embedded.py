@@ -1,4 +1,4 @@
-"""What all networks of "Convolutions Are All You Need" share (its sections 3 and 3.4).
+"""What all networks of Wood-Doughty et al.'s "Convolutions Are All You Need" share (section 3).
 
 Characters are embedded, an architecture of its own reads them into one vector, and two fully
 connected layers turn that into logits.
@@ -11,11 +11,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv, max_pool
+from charcnn.models.describe import Layer, sliding
+from charcnn.models.fast.patches import Patches
 from charcnn.models.network import Network, unpadded
-from charcnn.models.parts import Layer, count, sliding
-from charcnn.models.patches import Patches
 from charcnn.models.presets import limited
-from charcnn.models.weights import noise
+from charcnn.models.weights import count, noise
 from charcnn.text.encoders import FIRST, Encoder
 
 HIDDEN = 256
@@ -30,13 +30,13 @@ class Shared:
 class Embedded(Network):
     """Subclasses write `read`, and say how many `features` it puts out."""
 
-    def __init__(self, options: Shared, encoder: Encoder, classes: int, features: int) -> None:
+    def __init__(self, options: Shared, encoder: Encoder, num_classes: int, features: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding.from_pretrained(
             noise(encoder.size, options.embedding), freeze=False
         )
         self.hidden = nn.ModuleList([nn.Linear(features, HIDDEN), nn.Linear(HIDDEN, HIDDEN)])
-        self.output = nn.Linear(HIDDEN, classes)
+        self.output = nn.Linear(HIDDEN, num_classes)
         self.dropout = nn.Dropout(options.dropout)
 
     def read(self, x: Tensor, mask: Tensor) -> Tensor:
@@ -47,10 +47,11 @@ class Embedded(Network):
         return self.embedding(ids) * (ids >= FIRST).unsqueeze(2)
 
     def head(self, x: Tensor, mask: Tensor) -> Tensor:
-        first = torch.arange(mask.shape[1], device=mask.device) == 0
-        return self.decide(self.read(x, (mask | first).unsqueeze(2)))  # no text reads as one blank
+        first = torch.arange(mask.shape[1], device=mask.device) == 0  # no text reads as one blank
+        return self.classify(self.read(x, (mask | first).unsqueeze(2)))
 
-    def decide(self, x: Tensor) -> Tensor:
+    def classify(self, x: Tensor) -> Tensor:
+        """The fully connected layers (section 3.4)."""
         for layer in self.hidden:
             x = layer(self.dropout(x)).relu()  # (batch, HIDDEN)
         return self.output(x)
@@ -63,17 +64,17 @@ class Embedded(Network):
         x = self.embed(ids)
         if not (inner := self.reading(x)):
             return super().describe_layers(ids)
-        found = [sliding("Embedding", x, count(self.embedding), field=1), *inner]
+        layers = [sliding("Embedding", x, count(self.embedding), field=1), *inner]
         x = self.read(x, unpadded(x).unsqueeze(2))
-        found.append(Layer("One vector", x[0]))
+        layers.append(Layer("One vector", x[0]))
         for i, dense in enumerate(self.hidden, 1):
             x = dense(x).relu()
-            found.append(Layer(f"Fully connected {i}", x[0], count(dense)))
-        return [*found, Layer("Output", self.output(x)[0], count(self.output))]
+            layers.append(Layer(f"Fully connected {i}", x[0], count(dense)))
+        return [*layers, Layer("Output", self.output(x)[0], count(self.output))]
 
 
 class Sliding(Embedded):
-    """Convolutions, then each channel's largest value. Subclasses write `frames` and `reading`."""
+    """Convolutions, then global max pooling. Subclasses write `frames` and `reading`."""
 
     def frames(self, x: Tensor, mask: Tensor) -> Tensor:
         """(batch, length, embedding) to (batch, frames, features)."""
@@ -83,11 +84,12 @@ class Sliding(Embedded):
         return global_max(self.frames(x, mask), mask)
 
     def patched(self, x: Patches) -> Tensor:
+        # The last layer's receptive field says how far a patch can reach.
         sees = self.reading(x.base.new_zeros(1, 32, x.base.shape[1]))[-1].sees
         assert sees is not None
         (_, field), (stride, _) = sees[:2].tolist()
         x = x.through(lambda x: self.frames(x, unpadded(x).unsqueeze(2)), field, stride)
-        return self.decide(x.max())
+        return self.classify(x.max())
 
 
 def convolve(conv: Conv, x: Tensor) -> Tensor:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from charcnn.models.describe import Layer, sliding
+from charcnn.models.fast.patches import Patches
 from charcnn.models.network import Network
-from charcnn.models.parts import Layer, count, sliding
-from charcnn.models.patches import Patches
-from charcnn.models.weights import noise
+from charcnn.models.weights import count, noise
 from charcnn.text.encoders import FIRST, Encoder
 
 
@@ -23,27 +23,27 @@ class Linear(Network):
     class Options:
         pass
 
-    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
+    def __init__(self, options: Options, encoder: Encoder, num_classes: int) -> None:
         super().__init__()
-        self.weight = noise(encoder.size, classes)
-        self.bias = nn.Parameter(torch.zeros(classes))
+        self.weight = noise(encoder.size, num_classes)
+        self.bias = nn.Parameter(torch.zeros(num_classes))
         # The fitter chooses these on the dev split, so they are stored with the weights.
         self.register_buffer("tfidf", torch.tensor(False))  # or else plain counts
         self.register_buffer("idf", torch.ones(encoder.size, 1))
-        per_position = len(getattr(encoder, "orders", [1]))
-        self.register_buffer("orders", torch.ones(per_position, dtype=torch.bool))  # those in use
+        in_use = torch.ones(encoder.ids_per_position, dtype=torch.bool)
+        self.register_buffer("orders", in_use)  # of n-gram
 
     def embed(self, ids: Tensor) -> Tensor:
         ids = ids * self.orders.repeat(ids.shape[1] // len(self.orders))
-        amounts = (ids >= FIRST).float()
-        if self.tfidf:
+        weights = (ids >= FIRST).float()
+        if self.tfidf:  # sublinear TF-IDF, scaled to length 1
             rows = torch.arange(len(ids), device=ids.device)[:, None] * len(self.weight)
             _, which, counts = (rows + ids).unique(return_inverse=True, return_counts=True)
             counts = counts[which]  # of each id in its own text
-            values = amounts * (1 + counts.log()) * self.idf[ids, 0]
+            values = weights * (1 + counts.log()) * self.idf[ids, 0]
             norms = (values.square() / counts).sum(dim=1, keepdim=True).sqrt()
-            amounts = values / counts / norms.clamp(min=1e-12)  # an id's copies share its value
-        return nn.functional.embedding(ids, self.weight) * amounts.unsqueeze(2)
+            weights = values / counts / norms.clamp(min=1e-12)  # an id's copies share its value
+        return nn.functional.embedding(ids, self.weight) * weights.unsqueeze(2)
 
     def head(self, x: Tensor, mask: Tensor) -> Tensor:
         return x.sum(dim=1) + self.bias

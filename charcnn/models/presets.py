@@ -25,8 +25,9 @@ class Preset:
     trainer: str = "loop:Trainer"  # "module:Class" in charcnn.training
     fitter: str | None = None  # "module:function" in charcnn.training, in place of the loop
     encoder: dict[str, Any] = field(default_factory=dict)  # its "kind", and that kind's fields
-    length: int | None = 1014  # the most it reads; None for the second paper's limit on each set
+    length: int | None = 1014  # the most it reads; None for Wood-Doughty et al.'s limits
     vectors: bool = False  # its vocabulary comes from a word2vec file
+    kernels: bool = True  # its first layer is a convolution
     grid: dict[str, list[Any]] = field(default_factory=dict)  # its paper's search, bar dropout
 
 
@@ -46,7 +47,7 @@ WOOD_DOUGHTY = {
     "epochs": 200,
     "window": 3,
 }
-DROPOUTS = [0.0, 0.1, 0.2, 0.3, 0.4]  # the second paper searches these after its grid
+DROPOUTS = [0.0, 0.1, 0.2, 0.3, 0.4]  # Wood-Doughty et al. search these after its grid
 RNN_GRID: dict[str, list[Any]] = {
     "hidden": [128, 256, 512],
     "layers": [1, 2, 3],
@@ -54,8 +55,11 @@ RNN_GRID: dict[str, list[Any]] = {
     "readout": ["last", "max"],
 }
 QUICK = {"batch_size": 64, "learning_rate": 2e-3, "muon_learning_rate": 0.04, "epochs": 10}
-second_paper = partial(Preset, recipe=QUICK, paper=WOOD_DOUGHTY, length=None)
-baseline = partial(Preset, network="linear:Linear", paper={"lower": True}, length=5000)
+wood_doughty = partial(Preset, recipe=QUICK, paper=WOOD_DOUGHTY, length=None)
+recurrent = partial(wood_doughty, kernels=False, grid=RNN_GRID)
+baseline = partial(
+    Preset, network="linear:Linear", paper={"lower": True}, length=5000, kernels=False
+)
 bag = partial(
     baseline,
     encodings=("words", "pinyin"),
@@ -76,25 +80,25 @@ PRESETS = {
         },
         encodings=("characters", "bytes", "pinyin"),
         encoder={"kind": "ngrams", "buckets": 2**20},
-        trainer="readers:ReaderTrainer",
+        trainer="heads:HeadsTrainer",
         length=4000,
     ),
     "small": Preset(
         "Small ConvNet",
-        "convnet:ConvNet",
+        "fast.convnet:FastConvNet",
         recipe=CONVNET,
         paper=ZHANG | {"gaussian": 0.05},
         encodings=ALPHABET_FIRST,
     ),
     "large": Preset(
         "Large ConvNet",
-        "convnet:ConvNet",
+        "fast.convnet:FastConvNet",
         {"filters": 1024, "hidden": 2048},
         recipe=CONVNET,
         paper=ZHANG | {"gaussian": 0.02},
         encodings=ALPHABET_FIRST,
     ),
-    "cnn-a": second_paper(
+    "cnn-a": wood_doughty(
         "CNN-A",
         "cnn_a:CnnA",
         options={"dropout": 0.3},
@@ -107,21 +111,21 @@ PRESETS = {
             "relu": [False, True],
         },
     ),
-    "cnn-b": second_paper(
+    "cnn-b": wood_doughty(
         "CNN-B",
         "cnn_b:CnnB",
         options={"dropout": 0.1},
         recipe=QUICK | {"learning_rate": 1e-3, "muon_learning_rate": 0.12, "epochs": 13},
         grid={"layers": [1, 2], "widest": [3, 5], "filters": [128, 256]},
     ),
-    "bytenet": second_paper(
+    "bytenet": wood_doughty(
         "ByteNet",
         "bytenet:ByteNet",
         recipe=QUICK | {"muon_learning_rate": 0.02, "epochs": 4},
         grid={"blocks": [2, 3], "layers": [3, 4, 5], "filters": [128, 256]},
     ),
-    "gru": second_paper("GRU", "rnn:Gru", recipe=QUICK | {"epochs": 8}, grid=RNN_GRID),
-    "lstm": second_paper("LSTM", "rnn:Lstm", grid=RNN_GRID),
+    "gru": recurrent("GRU", "rnn:Gru", recipe=QUICK | {"epochs": 8}),
+    "lstm": recurrent("LSTM", "rnn:Lstm"),
     "bag-of-words": bag("Bag of words"),
     "bag-of-centroids": bag("Bag of centroids", vectors=True),
     "char-ngrams": baseline(
@@ -166,7 +170,7 @@ def full_options(arch: str, changes: dict[str, Any]) -> dict[str, Any]:
     return options | changes
 
 
-def build(arch: str, options: dict[str, Any], encoder: Encoder, classes: int) -> Network:
+def build(arch: str, options: dict[str, Any], encoder: Encoder, num_classes: int) -> Network:
     """A network with fresh random weights."""
     network = network_class(arch)
-    return network(network.Options(**full_options(arch, options)), encoder, classes)
+    return network(network.Options(**full_options(arch, options)), encoder, num_classes)

@@ -1,21 +1,18 @@
-"""The GRU and the LSTM (section 3.1 of the second paper)."""
+"""The GRU and the LSTM (Wood-Doughty et al., section 3.1)."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from charcnn.models.describe import Layer
 from charcnn.models.embedded import Embedded, Shared, global_max
-from charcnn.models.gru import GRU
-from charcnn.models.parts import Layer, count
-from charcnn.models.patches import Patches
+from charcnn.models.fast.patches import Patches
+from charcnn.models.fast.rnn import GRU, read_patches
 from charcnn.models.presets import limited
+from charcnn.models.weights import count
 from charcnn.text.encoders import Encoder
-
-STRETCH = 16  # characters that copies of a text are read for at a time
-FORGOTTEN = 1e-6  # states this close differ by little more than rounding
 
 
 class Rnn(Embedded):
@@ -34,10 +31,10 @@ class Rnn(Embedded):
         bidirectional: bool = False
         readout: str = limited("max", choices=("last", "max"))
 
-    def __init__(self, options: Options, encoder: Encoder, classes: int) -> None:
+    def __init__(self, options: Options, encoder: Encoder, num_classes: int) -> None:
         directions = 2 if options.bidirectional else 1
         features = directions * options.hidden
-        super().__init__(options, encoder, classes, features)
+        super().__init__(options, encoder, num_classes, features)
         self.readout = options.readout
         inputs = [options.embedding] + [features] * (options.layers - 1)
         self.forwards, self.backwards = (
@@ -62,32 +59,12 @@ class Rnn(Embedded):
         return torch.cat(states, dim=2)[rows, last][:, 0]
 
     def patched(self, x: Patches) -> Tensor:
-        """A copy is read only from its patch on, and only until it has forgotten that."""
         if self.backwards or len(self.forwards) > 1:
             return super().patched(x)
-        cell: Any = self.forwards[0]
-        lstm = isinstance(cell, nn.LSTM)  # its state has two parts
-        state = x.base.new_zeros(1 + lstm, 1, 1, cell.hidden_size)  # the text's, then live copies'
-        live = x.starts[:0]
-        features = x.base.new_full((len(x.starts), cell.hidden_size), -torch.inf)
-        for start in range(0, len(x.base), STRETCH):
-            frames = x.base[None, start : start + STRETCH]
-            new = (x.starts // STRETCH == start // STRETCH).nonzero()[:, 0]
-            live = torch.cat([live, new])
-            state = torch.cat([state, state[:, :, :1].expand(-1, -1, len(new), -1)], dim=2)
-            frames = torch.cat([frames, x.only(live).window(start, frames.shape[1])])
-            states, ends = cell(frames, tuple(state) if lstm else state[0])
-            state = torch.stack(ends) if lstm else ends[None]
-            read = states.amax(dim=1) if self.readout == "max" else states[:, -1]
-            read = read[:1].expand_as(features).index_copy(0, live, read[1:])
-            features = features.maximum(read) if self.readout == "max" else read
-            differs = (state[:, :, 1:] - state[:, :, :1]).abs().amax(dim=(0, 1, 3)) > FORGOTTEN
-            stays = differs | (x.starts[live] + x.width > start + STRETCH)
-            live, state = live[stays], state[:, :, F.pad(stays, (1, 0), value=True)]
-        return self.decide(features)
+        return self.classify(read_patches(self.forwards[0], x, self.readout))
 
     def reading(self, x: Tensor) -> list[Layer]:
-        found, steps = [], torch.arange(x.shape[1])
+        layers, steps = [], torch.arange(x.shape[1])
         start, end = torch.zeros_like(steps), torch.full_like(steps, len(steps))
         for i, forwards in enumerate(self.forwards):
             ways = [("", forwards, forwards(x)[0], start, steps + 1)]
@@ -98,17 +75,13 @@ class Rnn(Embedded):
                 # Above a layer that reads both ways, every state has seen the whole text.
                 sees = torch.stack([start, end] if i and self.backwards else span, dim=1)
                 name = f"{self.cell.__name__} {i + 1}{way}"
-                found.append(Layer(name, states[0], count(cell), sees))
+                layers.append(Layer(name, states[0], count(cell), sees))
             x = torch.cat([way[2] for way in ways], dim=2)
-        return found
-
-    def muon_parameters(self) -> list[Tensor]:
-        cells = (*self.forwards, *self.backwards)
-        return [weight for cell in cells for weight in cell.parameters() if weight.dim() == 2]
+        return layers
 
 
 class Gru(Rnn):
-    cell = GRU
+    cell = GRU  # nn.GRU, with a faster backward pass
 
 
 class Lstm(Rnn):

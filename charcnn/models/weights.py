@@ -1,12 +1,12 @@
-"""New weights, and what is worth keeping about frozen ones, such as a sum or another layout."""
+"""Making, counting and sharing weights."""
 
-from collections.abc import Callable
+import copy
+from typing import TypeVar
 
 import torch
-from torch import Tensor, nn
-from torch.utils.weak import WeakIdKeyDictionary
+from torch import nn
 
-_KEPT = WeakIdKeyDictionary()
+Module = TypeVar("Module", bound=nn.Module)
 
 
 def noise(*shape: int, scale: float = 1.0) -> nn.Parameter:
@@ -16,12 +16,11 @@ def noise(*shape: int, scale: float = 1.0) -> nn.Parameter:
     return nn.Parameter(weight if weight.is_meta else weight.normal_(std=scale))
 
 
-def kept(weight: Tensor, name: object, make: Callable[[], Tensor]) -> Tensor:
-    """`make()`, which is called again only if the weight is learning or has been changed."""
-    if weight.requires_grad or weight.is_inference():  # the latter counts no changes
-        return make()
-    known, stamp = _KEPT.setdefault(weight, {}), (weight.data_ptr(), weight._version)
-    if name not in known or known[name][0] != stamp:
-        with torch.inference_mode(False):  # or saliency could not use it later
-            known[name] = stamp, make().detach()
-    return known[name][1]
+def count(*modules: nn.Module) -> int:
+    return sum(weight.numel() for module in modules for weight in module.parameters())
+
+
+def shallow_copy(module: Module) -> Module:
+    """A copy that shares the weights. Hook or rewire it, and other threads notice nothing."""
+    shared = {id(tensor): tensor for tensor in (*module.parameters(), *module.buffers())}
+    return copy.deepcopy(module, memo=shared)

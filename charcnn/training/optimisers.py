@@ -3,34 +3,37 @@
 from typing import Any
 
 import torch
-from torch import Tensor
-from torch.optim import Optimizer
+from torch import Tensor, nn
+from torch.optim import SGD, AdamW, Optimizer
 
+from charcnn.models.conv import Conv
 from charcnn.models.network import Network
 from charcnn.training.recipes import Recipe
 
 
 def optimisers_for(network: Network, recipe: Recipe, dtype: torch.dtype) -> list[Optimizer]:
     """Optimisers that between them cover every weight once."""
+    learning_rate, weight_decay = recipe.learning_rate, recipe.weight_decay
     if recipe.optimiser == "sgd":
-        return [
-            torch.optim.SGD(
-                network.parameters(), recipe.learning_rate, 0.9, weight_decay=recipe.weight_decay
-            )
-        ]
-    matrices = network.muon_parameters() if recipe.optimiser == "muon" else []
-    taken = [*matrices, *(table for table, _ in network.sparse_parameters())]
-    rest = [p for p in network.parameters() if not any(p is weight for weight in taken)]
-    found: list[Optimizer] = [
-        torch.optim.AdamW(
-            rest, recipe.learning_rate, recipe.betas, weight_decay=recipe.weight_decay, fused=True
-        )
+        return [SGD(network.parameters(), learning_rate, momentum=0.9, weight_decay=weight_decay)]
+    matrices = muon_parameters(network) if recipe.optimiser == "muon" else []
+    tables = network.sparse_parameters()
+    taken = {*matrices, *(table for table, _ in tables)}
+    rest = [weight for weight in network.parameters() if weight not in taken]
+    optimisers: list[Optimizer] = [
+        AdamW(rest, learning_rate, recipe.betas, weight_decay=weight_decay, fused=True)
     ]
     if matrices:
-        found.append(Muon(matrices, recipe.muon_learning_rate, recipe.weight_decay, dtype))
-    if tables := network.sparse_parameters():
-        found.append(RowAdagrad([{"params": [table], "lr": rate} for table, rate in tables], {}))
-    return found
+        optimisers.append(Muon(matrices, recipe.muon_learning_rate, weight_decay, dtype))
+    if tables:
+        optimisers.append(RowAdagrad([{"params": [table], "lr": lr} for table, lr in tables], {}))
+    return optimisers
+
+
+def muon_parameters(network: Network) -> list[Tensor]:
+    """The kernels of convolutions, and the matrices of recurrent layers."""
+    layers = (m for m in network.modules() if isinstance(m, Conv | nn.Conv1d | nn.RNNBase))
+    return [weight for layer in layers for weight in layer.parameters() if weight.dim() > 1]
 
 
 class RowAdagrad(Optimizer):
@@ -48,26 +51,27 @@ class RowAdagrad(Optimizer):
                 state["squares"] = table.new_full((len(table),), 1e-9)
             if table.grad is None:
                 continue
-            rows, slopes = table.grad._indices()[0], table.grad._values()  # a row may recur
-            squares = torch.linalg.vector_norm(slopes, dim=1).square_() / table.shape[1]
+            # PyTorch's documented way to read a gradient without coalescing it. A row may recur.
+            rows, grads = table.grad._indices()[0], table.grad._values()
+            squares = torch.linalg.vector_norm(grads, dim=1).square_() / table.shape[1]
             sizes = state["squares"].index_add_(0, rows, squares).index_select(0, rows).rsqrt_()
-            steps = slopes.mul_(sizes.mul_(-group["lr"]).unsqueeze(1))
+            steps = grads.mul_(sizes.mul_(-group["lr"]).unsqueeze(1))
             table.index_add_(0, rows, steps)
 
 
 class Muon(Optimizer):
-    """Momentum whose step is made orthogonal, so that every direction learns at the same pace.
+    """Nesterov momentum whose step is made orthogonal, so that all directions learn at one pace.
 
     The method is Jordan et al.'s (2024). PyTorch's own takes no convolutions and always works in
     bfloat16, which most laptops must emulate slowly.
     """
 
     def __init__(
-        self, weights: list[Tensor], rate: float, decay: float, dtype: torch.dtype
+        self, weights: list[Tensor], learning_rate: float, weight_decay: float, dtype: torch.dtype
     ) -> None:
         # A step is measured against the length that the matrix's rows start with.
         groups = [{"params": [w], "size": w.flatten(1).norm(dim=1).mean().item()} for w in weights]
-        super().__init__(groups, {"lr": rate, "decay": decay})
+        super().__init__(groups, {"lr": learning_rate, "weight_decay": weight_decay})
         self.dtype = dtype
 
     @torch.no_grad()
@@ -79,9 +83,9 @@ class Muon(Optimizer):
             state = self.state[weight]
             if not state:
                 state["momentum"] = torch.zeros_like(weight)
-            ahead = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 0.1), 0.9)
-            update = orthogonalise(ahead.flatten(1).to(self.dtype)).reshape(weight.shape)
-            weight.mul_(1 - group["lr"] * group["decay"])
+            nesterov = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 0.1), 0.9)
+            update = orthogonalise(nesterov.flatten(1).to(self.dtype)).reshape(weight.shape)
+            weight.mul_(1 - group["lr"] * group["weight_decay"])
             weight.sub_(update, alpha=group["lr"] * group["size"])
 
 

@@ -1,6 +1,7 @@
 """Kernels, layers and encodings, held to what the networks really compute."""
 
 import json
+import pickle
 from collections import Counter
 from types import SimpleNamespace
 
@@ -84,11 +85,11 @@ def planted():
     for weight in network.parameters():
         weight.zero_()
     for tap, letter in enumerate("lio"):  # it reads backwards
-        network.convs[0].weight[2, tap, ALPHABET.index(letter)] = 1
+        network.convs[0].weight[2, ALPHABET.index(letter), tap] = 1
     network.convs[0].bias[2] = -2
     for conv in network.convs[1:]:
-        conv.weight[2, :, 2] = 1
-    network.join.weight[:, 2, 0] = network.hidden.weight[0, 0] = network.output.weight[0, 0] = 1
+        conv.weight[2, 2] = 1
+    network.join.weight[0, 2::6] = network.hidden.weight[0, 0] = network.output.weight[0, 0] = 1
     return model
 
 
@@ -96,9 +97,8 @@ def test_every_view_finds_a_planted_kernel(planted):
     layer = first_layer.of(planted.network, planted.encoder)
     assert "".join(layer.symbols[i] for i in layer.kernel(2)[-3:].argmax(axis=1)) == "oil"
     assert layer.strength.argmax() == kernels.peaks(planted, "OIL").argmax() == 2
-    top = kernels.TopActivations(planted, ["no match", "", "Crude Oil fell", "a soiled coat"]).top(
-        2
-    )
+    texts = ["no match", "", "Crude Oil fell", "a soiled coat"]
+    top = kernels.TopActivations(planted, texts).top(2)
     assert [(m.text, m.response) for m in top[:2]] == [("a soil", 1), ("ude Oil", 1)]
     assert kernels.favoured(planted, 2, top).argmax() == 0
     assert not kernels.favoured(planted, 3, top).any()
@@ -143,7 +143,7 @@ def test_looking_inside_leaves_a_shared_model_alone(arch):
     assert kernels.favoured(model, last, kernels.TopActivations(model, [TEXT]).top(last)).any()
     Network.describe_layers(model.network, ids_of(model, TEXT))
     assert torch.equal(model.network(ids_of(model, TEXT)), before)
-    assert not any(module._forward_hooks for module in model.network.modules())
+    pickle.dumps(model.network)  # a hook left behind could not be pickled
 
 
 @pytest.mark.parametrize("arch", ALL)

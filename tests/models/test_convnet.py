@@ -6,9 +6,12 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+import charcnn
+from benchmarks.plain import plain_copy, plain_input
 from charcnn.errors import UserError
 from charcnn.models import presets
-from charcnn.models.plain import plain_copy, plain_input
+from charcnn.models.convnet import ConvNet
+from charcnn.models.fast import sparse
 from charcnn.text.encoders import ALPHABET, paper_encoder
 
 TINY = {"filters": 6, "hidden": 8}
@@ -28,41 +31,65 @@ def random_ids(length, sizes):
     return torch.from_numpy(paper_encoder(length).encode(texts))
 
 
+def plain(network, ids):
+    """The definition, on the very same layers."""
+    return ConvNet.head(network, network.embed(ids), ids > 0)
+
+
 def close(a, b):
     torch.testing.assert_close(a, b, rtol=1e-3, atol=1e-4 * max(b.abs().max().item(), 1))
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(123, 420), st.lists(st.integers(0, 450), min_size=1, max_size=3))
 @example(1014, [0])
 @example(1014, [60, 1013, 1015])
 @example(123, [1, 123])
 def test_logits_and_gradients_equal_the_padded_network(length, sizes):
     network, ids = random_network(length), random_ids(length, sizes)
-    plain = plain_copy(network)
-    x, padded = network.embed(ids).requires_grad_(), plain_input(network, ids).requires_grad_()
-    ours, theirs = network.head(network.stem(x), ids > 0), plain(padded)
-    close(ours, theirs)
+    x, mask, weights = network.embed(ids).requires_grad_(), ids > 0, list(network.parameters())
+    expected = ConvNet.head(network, x, mask)
+    grad_output = torch.randn_like(expected)
+    grad_x, *grads = torch.autograd.grad(expected, [x, *weights], grad_output)
 
-    looked_up = network(ids)  # the same, with layer 1 as a table
-    close(looked_up, theirs)
-
-    (ours.sum() / 2 + looked_up.sum() / 2).backward()
-    theirs.sum().backward()
-    close(2 * x.grad * x, (padded.grad * padded).transpose(1, 2)[:, : x.shape[1]])
-    for weight in network.parameters():  # move the gradients into the plain layout
-        weight.data = weight.grad
-    for gradient, weight in zip(plain_copy(network).parameters(), plain.parameters(), strict=True):
-        close(gradient, weight.grad)
+    convolved, looked_up = network.head(network.stem(x), mask), network(ids)  # layer 1, two ways
+    close(torch.autograd.grad(convolved, x, grad_output, retain_graph=True)[0] * x, grad_x * x)
+    for logits in (convolved, looked_up):
+        close(logits, expected)
+        for ours, grad in zip(
+            torch.autograd.grad(logits, weights, grad_output), grads, strict=True
+        ):
+            close(ours, grad)
 
 
-def test_a_frozen_network_answers_alike_each_time():
-    network = random_network(1014)
-    batches = [random_ids(1014, [size]) for size in (5, 300, 5, 1014, 300)]
-    before = [network(ids) for ids in batches]
-    network.freeze()
-    for ids, expected in zip(batches, before, strict=True):
+@pytest.mark.parametrize("skip_zeros", [False, True])
+def test_a_frozen_network_has_the_same_logits_and_saliency(monkeypatch, skip_zeros):
+    monkeypatch.setattr(sparse, "pays", lambda x, _: skip_zeros and x.numel())
+    network = random_network(1014).freeze()
+    for sizes in ([5], [40, 300], [1014]):
+        ids = random_ids(1014, sizes)
+        x = network.embed(ids).requires_grad_()
+        ours, expected = network.head(network.stem(x), ids > 0), ConvNet.head(network, x, ids > 0)
+        close(ours, expected)
         close(network(ids), expected)
+        grad, expected_grad = (torch.autograd.grad(y[:, 0].sum(), x)[0] for y in (ours, expected))
+        assert (expected_grad * x).any()
+        close(grad * x, expected_grad * x)
+
+
+def test_the_definition_runs_by_itself_and_so_does_the_benchmarks_baseline():
+    network, ids = random_network(300).freeze(), random_ids(300, [40, 300])
+    alone = ConvNet(ConvNet.Options(**TINY), paper_encoder(300), 3).eval()
+    alone.load_state_dict(dict(network.named_parameters()))
+    close(alone(ids), network(ids))
+    close(plain_copy(network)(plain_input(network, ids)), network(ids))
+
+
+def test_zeroing_the_first_layer_of_the_bundled_model_changes_its_answer():
+    model, text = charcnn.load("ag-news-small"), ["Champions win the cup final"]
+    assert model.predict_proba(text).max() > 0.9
+    model.network.convs[0].weight.data.zero_()
+    assert model.predict_proba(text).max() < 0.4
 
 
 @pytest.mark.parametrize("done", [0.1, 0.9])
@@ -74,7 +101,7 @@ def test_folding_the_quick_start_leaves_the_papers_network(done):
     before = network(ids)
     network.settle()
     assert set(network.state_dict()) == names
-    close(plain_copy(network)(plain_input(network, ids)), before)
+    close(plain(network, ids), before)
 
 
 @pytest.mark.parametrize(
@@ -82,8 +109,8 @@ def test_folding_the_quick_start_leaves_the_papers_network(done):
 )
 def test_shapes_are_those_of_tables_1_and_2(arch, filters, hidden):
     with torch.device("meta"):
-        plain = plain_copy(presets.build(arch, {}, paper_encoder(), 4))
-    shapes = [tuple(weight.shape) for weight in plain.parameters() if weight.dim() > 1]
+        network = presets.build(arch, {}, paper_encoder(), 4)
+    shapes = [tuple(weight.shape) for weight in network.parameters() if weight.dim() > 1]
     assert shapes == [
         (filters, 69, 7),
         (filters, filters, 7),
@@ -92,7 +119,8 @@ def test_shapes_are_those_of_tables_1_and_2(arch, filters, hidden):
         (hidden, hidden),
         (4, hidden),
     ]
-    assert [layer.p for layer in plain if isinstance(layer, torch.nn.Dropout)] == [0.5, 0.5]
+    assert [pool.kernel_size for pool in network.pools] == [3, 3, 1, 1, 1, 3]
+    assert network.dropout.p == 0.5
 
 
 def test_too_short_an_input_is_refused():

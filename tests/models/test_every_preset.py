@@ -1,6 +1,8 @@
 """What must hold for every architecture in the table, whoever added it."""
 
+import copy
 import json
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,7 +13,7 @@ import torch
 import charcnn
 from charcnn import store
 from charcnn.models.presets import PRESETS, full_options
-from charcnn.saliency import METHODS
+from charcnn.saliency import METHODS, Question, attribute
 from charcnn.text.encoders import PAD, UNKNOWN
 
 TEXT = "the xq quartz a wjk"
@@ -95,26 +97,68 @@ def test_integrated_gradients_is_complete_within_its_reported_error(model):
 
 
 def test_explaining_leaves_another_threads_prediction_alone(model):
-    before = model.predict_proba([TEXT, "violin"])
+    before, during = model.predict_proba([TEXT, "violin"]), []
+
+    def answer(logits):  # saliency calls this in the middle of its work
+        during.append(pool.submit(model.predict_proba, [TEXT, "violin"]).result())
+        return logits
+
     with ThreadPoolExecutor(1) as pool:
-        explaining = pool.submit(model.explain, TEXT)
-        while not explaining.done():
-            assert np.array_equal(model.predict_proba([TEXT, "violin"]), before)
-        assert explaining.result().label == "quartz"
+        for method in METHODS:
+            attribute(model.network, model.encoder.locate(TEXT), Question(0, [1], answer), method)
+    assert len(during) >= len(METHODS)
+    assert all(np.array_equal(probabilities, before) for probabilities in during)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
+def test_a_model_that_has_been_used_can_be_copied(model, duplicate):
+    why = model.explain(TEXT)
+    other = duplicate(model)
+    assert other.explain(TEXT) == why
+    other.network.load_state_dict(model.network.state_dict())
+    assert torch.equal(logits(other, [TEXT]), logits(model, [TEXT]))
+
+
+def test_an_edit_to_any_weight_or_buffer_takes_effect_at_once(model):
+    network, ids = copy.deepcopy(model.network), torch.tensor(model.encoder.encode([TEXT]))
+    torch.manual_seed(0)
+    tensors = [*network.named_parameters(), *network.named_buffers()]
+    assert tensors
+    for name, tensor in tensors:
+        before, saved = network(ids), tensor.clone()
+        tensor.data.copy_(torch.zeros_like(tensor) if tensor.any() else torch.ones_like(tensor))
+        unused = copy.deepcopy(network)  # it has never seen the old values
+        assert torch.equal(network(ids), unused(ids)), name
+        if name.endswith("weight"):
+            assert not torch.equal(network(ids), before), name
+        tensor.data.copy_(saved)
+
+
+def test_an_edit_through_the_state_dict_reaches_the_weights(model):
+    network = copy.deepcopy(model.network)
+    for tensor in network.state_dict().values():
+        tensor.zero_()
+    assert not torch.cat([weight.flatten() for weight in network.parameters()]).any()
 
 
 def test_a_stored_model_is_the_same_model(model, tmp_path):
     store.save(model, store.pack(model.network.state_dict(), False), tmp_path / "copy")
-    copy = charcnn.load(tmp_path / "copy")
-    assert copy.encoder == model.encoder
-    assert torch.equal(logits(copy, [TEXT]), logits(model, [TEXT]))
-    assert not any(t.is_meta for t in (*copy.network.parameters(), *copy.network.buffers()))
+    loaded = charcnn.load(tmp_path / "copy")
+    assert loaded.encoder == model.encoder
+    assert torch.equal(logits(loaded, [TEXT]), logits(model, [TEXT]))
+    assert not any(t.is_meta for t in (*loaded.network.parameters(), *loaded.network.buffers()))
 
 
-@pytest.mark.parametrize("arch", PRESETS)
-def test_a_grid_holds_only_valid_options(arch):
-    for name, values in json.loads(json.dumps(PRESETS[arch].grid)).items():
-        assert [full_options(arch, {name: value})[name] for value in values] == values
+def test_the_preset_knows_whether_there_are_kernels(model):
+    assert PRESETS[model.card["arch"]].kernels == (model.network.describe_kernels() is not None)
+
+
+def test_a_grid_holds_only_valid_options():
+    grids = json.loads(json.dumps({arch: preset.grid for arch, preset in PRESETS.items()}))
+    cells = [(arch, *cell) for arch, grid in grids.items() for cell in grid.items()]
+    assert cells
+    for arch, name, values in cells:
+        assert values and [full_options(arch, {name: value})[name] for value in values] == values
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from charcnn.training import runner
 from charcnn.training.run import Run
 
 
-def test_the_stored_network_answers_as_its_three_readers_did():
+def test_the_stored_network_answers_as_its_three_heads_did():
     training = runner.train(Run("keyword-20", epochs=1, precision="float32", device="cpu"))
     ids = torch.from_numpy(training.task.encoder.units(training.task.dev.texts[:9]))
     stored, expected = training.best().freeze(), training.network.eval()(ids)
-    assert stored.counted is None
+    assert stored.naive_bayes_weights is None
     torch.testing.assert_close(stored(ids), expected)
     torch.testing.assert_close(stored.head(stored.stem(stored.embed(ids)), ids > 0), expected)
 

@@ -3,18 +3,18 @@
 import numpy as np
 import pytest
 import torch
-from captum.attr import FeatureAblation
+import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from charcnn import saliency
-from charcnn.models import presets, sparse, sparse_conv
-from charcnn.models.conv import Conv
-from charcnn.models.gru import GRU
+from charcnn.models import presets
+from charcnn.models.convnet import ConvNet
+from charcnn.models.fast import sparse
+from charcnn.models.fast.patches import Patches
+from charcnn.models.fast.rnn import GRU
 from charcnn.models.network import Network, unpadded
-from charcnn.models.patches import Patches
-from charcnn.models.plain import plain_copy, plain_input
-from charcnn.text.encoders import ALPHABET, FIRST, paper_encoder
+from charcnn.text.encoders import ALPHABET, FIRST, Bytes, paper_encoder
 from charcnn.text.ngrams import Ngrams
 
 LETTERS, NGRAMS = (
@@ -36,20 +36,27 @@ NETWORKS = [
 ]
 
 
-def random_network(arch, options):
+def random_network(arch, options, encoder=None):
     torch.manual_seed(0)
-    encoder = NGRAMS if "ngram" in arch else LETTERS
+    encoder = encoder or (NGRAMS if "ngram" in arch else LETTERS)
     network = presets.build(arch, options, encoder, 3)
     for name, weight in network.named_parameters():
         if "bias" in name:  # or the padding would be all zeros
             weight.data += 0.2 * torch.randn_like(weight)
         elif arch == "small":  # or its nine layers would let little of the text through
-            weight.data *= 2
+            weight.data *= 3
     return network.freeze(), encoder
 
 
 def random_text(size):
     return "".join(np.random.default_rng(size).choice(list("abcdefgh  é"), size))
+
+
+def plain(network, x):
+    """The logits of embedded texts, with no shortcut."""
+    if isinstance(network, ConvNet):
+        return ConvNet.head(network, x, unpadded(x))
+    return network.head(network.stem(x), unpadded(x))
 
 
 def close(a, b):
@@ -65,74 +72,92 @@ def test_patched_copies_get_the_logits_of_whole_ones(arch, options, size, width)
     width = min(width, len(x))
     starts = torch.linspace(0, len(x) - width, 23).round().long()
     copies = Patches(x, starts, 3 * torch.randn(len(starts), width, x.shape[1]))
+    close(network.patched(copies), plain(network, copies.whole()))
     close(network.patched(copies), Network.patched(network, copies))
 
 
-@pytest.mark.parametrize(("arch", "options"), [NETWORKS[0], NETWORKS[8]])
+@pytest.mark.parametrize(
+    ("arch", "options", "encoder"),
+    [
+        (*NETWORKS[0], LETTERS),
+        (*NETWORKS[2], Bytes(tuple(map(chr, range(256))))),
+        (*NETWORKS[8], NGRAMS),
+        (*NETWORKS[10], NGRAMS),
+    ],
+)
 @pytest.mark.parametrize("probes", [1024, 7])
-def test_occlusion_is_what_blanking_each_whole_text_gives(monkeypatch, arch, options, probes):
+def test_occlusion_blanks_every_id_that_covers_a_character(
+    monkeypatch, arch, options, encoder, probes
+):
     monkeypatch.setattr(saliency, "MAX_PROBES", probes)
-    network, encoder = random_network(arch, options)
-    located, question = encoder.locate("é" + random_text(50)), saliency.Question(0, [1, 2])
-    known = located.ids >= FIRST
-    group = np.unique(located.spans[known, 0], return_inverse=True)[1]
-    group //= group.max() // probes + 1
-    groups = torch.zeros(1, len(known), 1, dtype=torch.long)
-    groups[0, known, 0] = torch.from_numpy(group)
+    network, _ = random_network(arch, options, encoder)
+    text = " ".join(f"é{random_text(50)}a".split())  # a run of spaces would be one character
+    located, question = encoder.locate(text), saliency.Question(0, [1, 2])
+    scores = located.spread(saliency.attribute(network, located, question, "occlusion").scores)
 
-    ablation = FeatureAblation(
-        lambda x: question.answer(network.head(network.stem(x), unpadded(x)))
-    )
-    x = network.embed(torch.tensor(located.ids)[None])
-    drops = ablation.attribute(x, feature_mask=groups)[0, known, 0].numpy()
-    scores = saliency.attribute(network, located, question, "occlusion").scores
-    assert np.abs(drops).max() > 0.01
-    np.testing.assert_allclose(scores[known] * np.bincount(group)[group], drops, atol=1e-4)
+    x, (starts, ends) = network.embed(torch.tensor(located.ids)[None]), located.spans.T
+    seen = np.flatnonzero(located.spread(located.ids >= FIRST))
+    size = -(-len(seen) // probes)
+    for characters in np.split(seen, range(size, len(seen), size)):
+        covering = np.any([(starts <= i) & (i < ends) for i in characters], axis=0)
+        blanked = x * torch.from_numpy(~covering)[:, None]
+        before, after = question.answer(plain(network, torch.cat([x, blanked]))).tolist()
+        assert scores[characters].sum() == pytest.approx(before - after, abs=1e-4)
+    assert np.abs(scores).max() > 0.001
+    assert not np.delete(scores, seen).any()
 
 
-@pytest.mark.parametrize("learning", [False, True])
+def test_cnn_b_may_pool_each_width_before_joining_them():
+    network, encoder = random_network(*NETWORKS[3])
+    ids = torch.from_numpy(encoder.encode([random_text(40)]))
+    x, mask = network.embed(ids), (ids > 0).unsqueeze(2)
+    close(network.read(x, mask), network.frames(x, mask).amax(dim=1))
+
+
+@pytest.mark.parametrize("skip_zeros", [False, True])
 @pytest.mark.parametrize("share", [0, 0.1])
-def test_a_sparse_convolution_is_the_dense_one(monkeypatch, share, learning):
-    monkeypatch.setattr(sparse, "pays", lambda *_: True)
-    monkeypatch.setattr(sparse_conv, "CACHED", 2500)  # two texts at a time
+def test_a_sparse_convolution_is_the_dense_one(monkeypatch, share, skip_zeros):
+    monkeypatch.setattr(sparse, "pays", lambda *_: skip_zeros)
+    monkeypatch.setattr(sparse, "CACHED", 2500)  # two texts at a time
     torch.manual_seed(0)
-    conv = Conv(12, 9, 7).requires_grad_(learning)
-    before = (torch.rand(5, 19, 12) - 1 + share).requires_grad_()
-    ours, dense = sparse_conv.after_relu(conv, before.relu()), conv(before.relu(), bias=False)
+    weight, before = torch.randn(9, 12, 7), (torch.rand(5, 19, 12) - 1 + share).requires_grad_()
+    ours = sparse.conv(before.relu(), sparse.by_input(weight))
+    dense = F.conv1d(before.relu().mT, weight).mT
     close(ours, dense)
-    slopes = torch.randn_like(dense)
-    wanted = [before, conv.weight] if learning else [before]
-    for a, b in zip(*(torch.autograd.grad(y, wanted, slopes) for y in (ours, dense)), strict=True):
-        close(a, b)
+    grad_output = torch.randn_like(dense)
+    close(*(torch.autograd.grad(y, before, grad_output)[0] for y in (ours, dense)))
 
 
-def test_a_frozen_network_has_the_plain_ones_gradients():
-    network, encoder = random_network(*NETWORKS[0])
-    ids = torch.from_numpy(encoder.encode([random_text(40)]))
-    x, padded = network.embed(ids).requires_grad_(), plain_input(network, ids).requires_grad_()
-    network.head(network.stem(x), ids > 0)[0, 0].backward()
-    plain_copy(network)(padded)[0, 0].backward()
-    assert x.grad.abs().max() > 0.01
-    close(x.grad * x, (padded.grad * padded).mT[:, :40])
+def test_zeros_are_skipped_only_where_that_pays():
+    weight, x = torch.randn(8, 50), torch.eye(50)
+    assert sparse.pays(x, sparse.by_input(weight))
+    assert not sparse.pays(x + 1, sparse.by_input(weight))
+    assert not sparse.pays(x, weight)
+    assert not sparse.pays(x, sparse.by_input(weight).requires_grad_())
 
 
-def test_weights_changed_after_freezing_are_noticed():
-    network, encoder = random_network(*NETWORKS[0])
-    ids = torch.from_numpy(encoder.encode([random_text(40)]))
-    with torch.inference_mode():
-        network(ids)
-    for weight in network.parameters():
-        weight *= 1.5
-    close(network(ids), plain_copy(network)(plain_input(network, ids)))
-
-
-def test_the_table_learns_in_bfloat16_as_it_does_in_float32():
+def test_the_lookup_learns_in_bfloat16_as_a_convolution_does_in_float32():
     torch.manual_seed(0)
-    table, rows = torch.randn(300, 16), torch.randint(290, (4000, 7))
-    slopes, ours = torch.randn(4000, 16), table.bfloat16().requires_grad_()
-    sparse.AddRows.apply(ours, rows).backward(slopes.bfloat16())
-    table.requires_grad_()[rows].sum(dim=1).backward(slopes)
-    torch.testing.assert_close(ours.grad.float(), table.grad, rtol=0.02, atol=0.3)
+    weight, ids = torch.randn(16, 40, 7, requires_grad=True), torch.randint(40, (20, 206))
+    with torch.autocast("cpu"):
+        ours = sparse.one_hot_conv(ids, weight, blanks=2)
+    dense = F.conv1d(F.one_hot(ids, 42)[..., 2:].float().mT, weight).mT
+    grad_output = torch.randn_like(dense)
+    grads = [torch.autograd.grad(y, weight, grad_output.to(y.dtype)) for y in (ours, dense)]
+    assert ours.dtype == torch.bfloat16
+    torch.testing.assert_close(*grads, rtol=0.02, atol=0.3)
+
+
+def test_weighted_rows_leaves_the_unused_ones_out_of_the_gradient():
+    torch.manual_seed(0)
+    table, rows = torch.randn(9, 3, requires_grad=True), torch.tensor([[1, 2, 2], [4, 5, 6]])
+    weights = torch.tensor([[0, 2.0, 3], [0, 0, 0]])
+    ours = sparse.weighted_rows(table, rows, weights)
+    dense = (table[rows] * weights.unsqueeze(2)).sum(dim=1)
+    close(ours, dense)
+    grad, dense_grad = (torch.autograd.grad(y.square().sum(), table)[0] for y in (ours, dense))
+    close(grad.to_dense(), dense_grad)
+    assert grad.coalesce().indices().tolist() == [[2]]
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 5), (3, 17, 5)])
@@ -140,10 +165,12 @@ def test_the_gru_has_pytorchs_states_and_gradients(shape):
     torch.manual_seed(0)
     ours, stock = (cell(5, 6, batch_first=True) for cell in (GRU, torch.nn.GRU))
     stock.load_state_dict(ours.state_dict())
-    x, slopes = torch.randn(shape, requires_grad=True), torch.randn(*shape[:2], 6)
-    found = []
+    x, grad_output = torch.randn(shape, requires_grad=True), torch.randn(*shape[:2], 6)
+    results = []
     for cell in (ours, stock):
         states, last = cell(x)
-        found.append([states, last, *torch.autograd.grad(states, [x, *cell.parameters()], slopes)])
-    for a, b in zip(*found, strict=True):
+        results.append(
+            [states, last, *torch.autograd.grad(states, [x, *cell.parameters()], grad_output)]
+        )
+    for a, b in zip(*results, strict=True):
         close(a, b)

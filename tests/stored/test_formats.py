@@ -28,6 +28,8 @@ def test_a_stored_model_keeps_its_answers_saliency_and_test_rows(folder):
     assert labels == then["labels"]
     np.testing.assert_allclose(probabilities, then["probabilities"], atol=1e-4)
     for method, maps in then["saliency"].items():
+        if method == "occlusion" and model.encoder.hashed and folder.parent.name == "format-1":
+            continue  # that release blanked only the n-grams that start at a character
         for text, scores in zip(texts, maps, strict=False):
             now = model.explain(text, method, "good").scores
             np.testing.assert_allclose(now, scores, atol=1e-3, rtol=0.02)

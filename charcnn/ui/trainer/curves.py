@@ -9,6 +9,7 @@ from plotly.subplots import make_subplots
 from charcnn.analysis.first_layer import FirstLayer
 from charcnn.figures import theme
 from charcnn.figures.wall import wall
+from charcnn.models.presets import preset
 from charcnn.training.jobs import Job
 
 
@@ -46,7 +47,7 @@ def kernels(job: Job | None) -> go.Figure | None:
     except OSError:  # it has none, or none yet
         return None
     words = "Some first-layer kernels: they start as noise"
-    if job.run.arch == "ngram-convnet":
+    if preset(job.run.arch).encoder:  # its units are not single characters
         words = (
             "Some kernels, on n-gram codes: no letters show here.<br>"
             "Afterwards, the Kernels page says what each finds."

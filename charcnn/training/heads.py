@@ -17,7 +17,7 @@ from charcnn.training.loop import Trainer
 USUAL_BLEND = (0.5, 0.5, 0.3)  # a small dev split cannot move the blend far from this
 
 
-class ReaderTrainer(Trainer):
+class HeadsTrainer(Trainer):
     network: NgramConvNet
 
     def start(self, network: Any) -> None:
@@ -34,27 +34,28 @@ def count(network: NgramConvNet, encoder: Encoder, train: Examples) -> None:
     for rows, ids in _batches(encoder, train):
         ids = np.sort(ids.astype(np.int32), axis=1)
         first = (np.diff(ids, axis=1, prepend=0) > 0) & (ids >= FIRST)
-        cells = (ids.astype(np.int64) * network.classes + train.classes[rows, None])[first]
+        cells = (ids.astype(np.int64) * network.num_classes + train.classes[rows, None])[first]
         np.add.at(counts.reshape(-1), cells, np.float32(1))
     by_class = torch.from_numpy(counts)
     texts = by_class.sum(dim=1)
-    rarity = ((len(train) + 1) / texts.clamp(min=1)).log() * (texts > 0)
+    idf = ((len(train) + 1) / texts.clamp(min=1)).log() * (texts > 0)
     common = torch.zeros(len(texts), dtype=torch.bool)
     common[texts.argsort(descending=True, stable=True)[: len(network.vectors) - 1]] = True
-    # Naive Bayes, as if every class had the same amount of text.
+    # Multinomial naive Bayes, as if every class had the same amount of text.
     totals = by_class.sum(dim=0).clamp(min=1)
-    votes = by_class.mul_(totals.mean() / totals).add_(0.5).log_()
-    votes -= votes.mean(dim=1, keepdim=True)
-    network.start_from(rarity[:, None], common & (texts > 1), votes)
+    weights = by_class.mul_(totals.mean() / totals).add_(0.5).log_()
+    weights -= weights.mean(dim=1, keepdim=True)
+    network.start_from(idf[:, None], common & (texts > 1), weights)
 
 
-def blend(network: NgramConvNet, encoder: Encoder, dev: Examples, handicap: Tensor) -> None:
-    """Weigh the readers so that the dev split's true classes are likeliest."""
-    each = torch.empty(len(dev), network.classes, len(USUAL_BLEND))
+def blend(network: NgramConvNet, encoder: Encoder, dev: Examples, logit_adjustment: Tensor) -> None:
+    """Stacking: weigh the heads so that the dev split's true classes are likeliest."""
+    logits = torch.empty(len(dev), network.num_classes, len(USUAL_BLEND))
+    device = logit_adjustment.device
     for rows, ids in _batches(encoder, dev):
         with torch.no_grad():
-            each[rows] = network.eval().each_reader(torch.from_numpy(ids).to(handicap.device)).cpu()
-    truth, shift = torch.from_numpy(dev.classes), torch.zeros(3, requires_grad=True)
+            logits[rows] = network.eval().heads(torch.from_numpy(ids).to(device)).cpu()
+    y_true, shift = torch.from_numpy(dev.classes), torch.zeros(3, requires_grad=True)
     optimiser = torch.optim.LBFGS([shift], max_iter=30, line_search_fn="strong_wolfe")
 
     def weights() -> Tensor:
@@ -62,8 +63,9 @@ def blend(network: NgramConvNet, encoder: Encoder, dev: Examples, handicap: Tens
 
     def loss() -> Tensor:
         optimiser.zero_grad()
-        total = F.cross_entropy(each @ weights() - handicap.cpu(), truth, reduction="sum")
-        total = total + shift @ shift
+        blended = logits @ weights() - logit_adjustment.cpu()
+        total = F.cross_entropy(blended, y_true, reduction="sum")
+        total = total + shift @ shift  # a Gaussian prior around the usual blend
         total.backward()
         return total
 

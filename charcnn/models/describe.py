@@ -1,19 +1,17 @@
 """What a network tells of itself: its first layer's kernels, and each layer's work on a text."""
 
-import copy
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from charcnn.models.conv import Conv
-
-Module = TypeVar("Module", bound=nn.Module)
+from charcnn.models.weights import count, shallow_copy
+from charcnn.text.encoders import PAD
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ class Kernels:
         return conv.dilation if isinstance(conv, Conv) else conv.dilation[0]
 
     def ablate(self, kernel: int) -> None:
-        """Make one kernel put out zeros. Call this only on the kernels of a `twin`."""
+        """Make one kernel put out zeros. Call this only on the kernels of a `shallow_copy`."""
         for conv in self.convs:
             for name, values in list(conv.named_parameters()):
                 keep = torch.arange(len(values)) != kernel
@@ -69,30 +67,29 @@ def sliding(
     return Layer(name, x[0], parameters, torch.stack([starts, starts + field], dim=1), padded)
 
 
-def count(*modules: nn.Module) -> int:
-    return sum(weight.numel() for module in modules for weight in module.parameters())
+def first_convolution(network: nn.Module) -> nn.Module | None:
+    """The one that was defined first, unless an RNN comes before it."""
+    for module in network.modules():
+        if isinstance(module, nn.RNNBase):
+            break
+        if isinstance(module, Conv | nn.Conv1d):
+            return module
+    return None
 
 
-def shallow_copy(module: Module) -> Module:
-    """A copy that shares the weights. Hook or rewire it, and other threads notice nothing."""
-    new = copy.copy(module)
-    new._parameters, new._forward_hooks = dict(module._parameters), OrderedDict()
-    new._modules = {name: shallow_copy(m) for name, m in module._modules.items() if m is not None}
-    return new
+def trace_layers(network: Any, ids: Tensor) -> list[Layer]:
+    """The layers of any network: forward hooks record each module that has weights.
 
-
-def watch(network: nn.Module, x: Tensor, rest: Callable[[Any, Tensor], Tensor]) -> list[Layer]:
-    """The layers of any network, found by running `rest(network, x)` and watching its modules.
-
-    What a frame sees is measured: a NaN put at one input reaches just the frames that see it.
+    Receptive fields are measured: a NaN put at one input reaches just the frames that see it.
     """
+    x = network.embed(ids)
     length = x.shape[1]
     batch = x.repeat(length + 1, 1, 1)
     batch[torch.arange(length) + 1, torch.arange(length)] = torch.nan
     network, layers = shallow_copy(network), []
     names = {module: name for name, module in network.named_modules()}
 
-    def note(module: nn.Module, inputs: Any, out: Any) -> None:
+    def record(module: nn.Module, inputs: Any, out: Any) -> None:
         out = out[0] if isinstance(out, tuple) else out  # an RNN also returns its last state
         out = out.mT if isinstance(module, nn.Conv1d) else out
         if out.dim() == 3 and len(out) == length + 1:
@@ -105,11 +102,12 @@ def watch(network: nn.Module, x: Tensor, rest: Callable[[Any, Tensor], Tensor]) 
 
     for module in names:
         if count(module) and not list(module.children()):
-            module.register_forward_hook(note)
-    logits = rest(network, batch)[0]
-    if layers and torch.equal(layers[-1].values, logits):
-        return layers
-    return [*layers, Layer("Output", logits)]
+            module.register_forward_hook(record)
+    logits = network.head(network.stem(batch), (ids != PAD).expand(len(batch), -1))[0]
+    if not (layers and torch.equal(layers[-1].values, logits)):
+        layers.append(Layer("Output", logits))
+    others = count(network) - sum(layer.parameters for layer in layers)
+    return [sliding("Input", x, max(others, 0), field=1), *layers]
 
 
 def _weight(conv: Any) -> Tensor:

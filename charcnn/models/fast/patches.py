@@ -7,6 +7,7 @@ once, and of each copy only the window around its change.
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -17,6 +18,16 @@ class Patches:
     base: Tensor  # (frames, channels), which the copies share
     starts: Tensor  # (copies,): the frame at which each copy's patch begins
     patches: Tensor  # (copies, width, channels)
+
+    @classmethod
+    def blanking(cls, base: Tensor, blanked: np.ndarray) -> "Patches":
+        """Copies with zeros in the frames for which `blanked`, (copies, frames), is True."""
+        starts = blanked.argmax(axis=1)
+        ends = np.where(blanked.any(axis=1), len(base) - blanked[:, ::-1].argmax(axis=1), 1)
+        width = int((ends - starts).max())
+        places = runs(torch.from_numpy(starts).clamp(max=len(base) - width), width)
+        shown = ~torch.from_numpy(blanked).gather(1, places)
+        return cls(base, places[:, 0], base[places] * shown.unsqueeze(2))
 
     @property
     def width(self) -> int:
@@ -30,12 +41,17 @@ class Patches:
         starts = torch.as_tensor(starts).expand_as(self.starts)
         places = runs(self.starts - starts, self.width)
         copy, frame = ((places >= 0) & (places < size)).nonzero(as_tuple=True)
-        found = F.embedding(runs(starts, size), self.base)
-        found[copy, places[copy, frame]] = self.patches[copy, frame]
-        return found
+        windows = F.embedding(runs(starts, size), self.base)
+        windows[copy, places[copy, frame]] = self.patches[copy, frame]
+        return windows
 
     def whole(self) -> Tensor:
         return self.window(0, len(self.base))
+
+    def map(self, function: Callable[[Tensor], Tensor], frames: int) -> Tensor:
+        """A function of the whole copies, in batches of about this many frames."""
+        batches = torch.arange(len(self.starts)).split(max(frames // len(self.base), 1))
+        return torch.cat([function(self.only(copies).whole()) for copies in batches])
 
     def through(self, layer: Callable[[Tensor], Tensor], field: int, stride: int = 1) -> "Patches":
         """What comes out of a layer whose frame i sees `field` frames, from `i * stride` on."""
@@ -46,9 +62,9 @@ class Patches:
         size = (width - 1) * stride + field
         size = min(size + (frames - size) % stride, frames)
         first = starts.clamp(max=(frames - size) // stride)
-        found = layer(self.window(first * stride, size))
-        copies = torch.arange(len(found))[:, None]
-        return Patches(base, starts, found[copies, runs(starts - first, width)])
+        outputs = layer(self.window(first * stride, size))
+        copies = torch.arange(len(outputs))[:, None]
+        return Patches(base, starts, outputs[copies, runs(starts - first, width)])
 
     def sum(self) -> Tensor:
         """(copies, channels): each copy's sum over its frames."""
