@@ -113,11 +113,12 @@ def occlusion(network: Network, question: Question, x: Tensor, located: Located)
     from captum.attr import Occlusion
 
     known = located.ids >= FIRST  # blanking a blank changes nothing, so skip those
-    starts, ends = located.spans.T
+    starts, ends = located.spans[:, 0], located.spans[:, 1]
     characters = np.unique(starts[known])
     per_probe = math.ceil(len(characters) / MAX_PROBES)
-    first_probe = characters.searchsorted(starts) // per_probe  # that blanks each id
-    last_probe = np.where(known, (characters.searchsorted(ends) - 1) // per_probe, -1)
+    # Probes are numbered along the text, so those that blank an id run from one to another.
+    first_probe = np.searchsorted(characters, starts) // per_probe
+    last_probe = np.where(known, (np.searchsorted(characters, ends) - 1) // per_probe, -1)
 
     def answer(shown: Tensor) -> Tensor:
         hidden = shown.numpy() == 0  # Captum hides one probe in each copy, after one copy with none

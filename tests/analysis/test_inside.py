@@ -69,7 +69,7 @@ def make(arch):
     torch.manual_seed(0)
     options, encoder = NETWORKS.get(arch, ({}, CHARACTERS))
     network = Homework() if arch == "homework" else presets.build(arch, options, encoder, 3)
-    card = {"name": arch, "arch": arch, "labels": ["a", "b", MARKUP], "data": {}}
+    card = {"name": arch, "arch": arch, "labels": ["a", "b", MARKUP], "data": {"catalogue": None}}
     return Classifier(encoder, network.freeze(), card)
 
 

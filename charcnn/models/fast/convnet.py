@@ -86,7 +86,8 @@ class FastConvNet(ConvNet):
 
     def _join(self, x: Tensor) -> Tensor:
         """Layer 7, before its ReLU."""
-        out, repeats = self.join.bias, self.frames[-1] - x.shape[1]
+        out: Tensor = self.join.bias
+        repeats = self.frames[-1] - x.shape[1]
         if self.shared is not None:
             out = out + F.linear(x.sum(dim=1) + repeats * x[:, -1], self.shared)
         if self.only_shared:
