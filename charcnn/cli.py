@@ -10,17 +10,7 @@ from typing import NoReturn
 
 from charcnn.errors import UserError
 
-COMMANDS = (
-    "app",
-    "models",
-    "predict",
-    "explain",
-    "train",
-    "search",
-    "evaluate",
-    "data",
-    "reproduce",
-)
+MODULES = ("app", "predict", "train", "search", "evaluate", "reproduce")  # in commands/
 
 
 class Parser(argparse.ArgumentParser):
@@ -33,7 +23,7 @@ def build_parser() -> Parser:
         prog="charcnn", description="See how a network reads text, one character at a time."
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in COMMANDS:
+    for name in MODULES:
         import_module(f"charcnn.commands.{name}").add_to(commands)
     return parser
 

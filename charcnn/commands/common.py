@@ -2,14 +2,20 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
-from typing import Any, TypeAlias
+from typing import Any, Protocol
 
-from charcnn.training.run import Run
+from charcnn.training.run import READING, Run
 
-Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 Handler = Callable[[argparse.Namespace], None]
+
+
+class Commands(Protocol):
+    """What `add_subparsers` returns."""
+
+    def add_parser(self, name: str, *, help: Any, description: Any) -> argparse.ArgumentParser: ...
 
 
 def command(commands: Commands, name: str, handler: Handler) -> argparse.ArgumentParser:
@@ -23,24 +29,22 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a name from `charcnn models`, or a folder")
 
 
-def add_json(parser: argparse._ActionsContainer) -> None:
+def add_json(parser: Any) -> None:
+    """`parser` may also be a group of options that exclude each other."""
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def add_run_options(parser: argparse.ArgumentParser, *only: str) -> None:
     """An option for each field of `Run` that has help, or for the named ones."""
-    kinds: dict[Any, dict[str, Any]] = {
-        int: {"type": int, "metavar": "N"},
-        int | None: {"type": int, "metavar": "N"},
-        float | None: {"type": float, "metavar": "SHARE"},
-        bool: {"action": "store_true"},
-        bool | None: {"action": argparse.BooleanOptionalAction},
-        list[str] | None: {"action": "append"},
-    }
     for option in fields(Run):
         if option.metadata and (not only or option.name in only):
-            flag, kind = "--" + option.name.replace("_", "-"), kinds.get(option.type, {})
-            parser.add_argument(flag, default=option.default, help=option.metadata["help"], **kind)
+            flag = "--" + option.name.replace("_", "-")
+            parser.add_argument(flag, default=option.default, **option.metadata)
+
+
+def reading(args: argparse.Namespace) -> dict[str, Any]:
+    """The options that say how a table is read."""
+    return {name: value for name, value in vars(args).items() if name in READING}
 
 
 def print_json(value: Any) -> None:
@@ -55,6 +59,11 @@ def _printable(text: str) -> str:
 def print_lines(*lines: str) -> None:
     for line in lines:
         print(_printable(line))
+
+
+def print_notes(*lines: str | None) -> None:
+    for line in filter(None, lines):
+        print(_printable(line), file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,4 +1,4 @@
-"""charcnn evaluate, charcnn compare"""
+"""charcnn evaluate, compare, audit and download: labelled rows, and models' scores on them."""
 
 import argparse
 from typing import TYPE_CHECKING
@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 import charcnn
 from charcnn.analysis import report
 from charcnn.commands import common
-from charcnn.errors import UserError
+from charcnn.data import catalogue
+from charcnn.training.run import READING
 
 if TYPE_CHECKING:
+    from charcnn.analysis.labelling import Scorable
     from charcnn.classifier import Classifier
-    from charcnn.data.dataset import Split
 
 
 def add_to(commands: common.Commands) -> None:
@@ -25,8 +26,14 @@ def add_to(commands: common.Commands) -> None:
             metavar="DATA",
             help="a labelled file, or a data set's name (default: the model's own test rows)",
         )
-        common.add_run_options(parser, "text", "label", "sheet")
+        common.add_run_options(parser, *READING)
         common.add_json(parser)
+    parser = common.command(commands, "audit", audit)
+    parser.add_argument("data", metavar="DATA", help="a file, or a data set's name")
+    parser.add_argument("--test", help="a test file, to look for overlap with")
+    common.add_run_options(parser, *READING)
+    common.add_json(parser)
+    common.command(commands, "download", download).add_argument("names", nargs="*", metavar="NAME")
 
 
 def evaluate(args: argparse.Namespace) -> None:
@@ -34,12 +41,13 @@ def evaluate(args: argparse.Namespace) -> None:
     from charcnn.analysis import metrics
 
     model = charcnn.load(args.model)
-    rows = _rows(model, args)
+    chosen = _scorable([model], args)
+    (rows,) = chosen.splits
     scores = metrics.evaluate(model, rows.texts, rows.labels, progress=True)
     if args.json:
-        common.print_json(scores)
+        common.print_json({**scores, "trained_on": chosen.trained_on})
         return
-    common.print_lines(*report.on_scores(scores), "")
+    common.print_lines(*report.on_scores(scores), *chosen.notes, "")
     table = []
     for (label, own), counts in zip(scores["per_class"].items(), scores["confusion"], strict=True):
         count, other = max(
@@ -57,30 +65,52 @@ def compare(args: argparse.Namespace) -> None:
     from charcnn.analysis import metrics
 
     models = [charcnn.load(args.model), charcnn.load(args.other)]
-    splits = [_rows(model, args) for model in models]
-    if not splits[0].rows.equals(splits[1].rows):
-        raise UserError("These models have different test rows; name a file to compare them on.")
+    chosen = _scorable(models, args)
     right = [
-        metrics.correct(m, s.texts, s.labels, True) for m, s in zip(models, splits, strict=True)
+        metrics.correct(m, s.texts, s.labels, True)
+        for m, s in zip(models, chosen.splits, strict=True)
     ]
     result = {"models": [model.name for model in models]} | metrics.compare(*right)
     if args.json:
-        common.print_json(result)
+        common.print_json(result | {"trained_on": chosen.trained_on})
     else:
-        common.print_lines(*report.on_comparison(result))
+        common.print_lines(*report.on_comparison(result), *chosen.notes)
 
 
-def _rows(model: "Classifier", args: argparse.Namespace) -> "Split":
-    from charcnn import held_out
-    from charcnn.data.load import load_split
+def _scorable(models: "list[Classifier]", args: argparse.Namespace) -> "Scorable":
+    from charcnn.analysis.labelling import scorable
+    from charcnn.data.layout import Reading
 
-    if args.data is None:
-        return held_out.rows_of(model)
-    return load_split(
-        args.data,
-        labels=model.labels,
-        text=args.text,
-        label=args.label,
-        sheet=args.sheet,
-        fields_last_first=model.encoder.backward,
-    )
+    chosen = scorable(models, args.data, Reading(**common.reading(args)))
+    common.print_notes(chosen.summary, *(chosen.notes if args.json else ()))
+    return chosen
+
+
+def audit(args: argparse.Namespace) -> None:
+    """Look for duplicates, leaks, imbalance and unseen characters in a data set."""
+    from charcnn.data.audit import audit, findings
+
+    figures = audit(args.data, args.test, **common.reading(args))
+    if args.json:
+        common.print_json(figures)
+    else:
+        common.print_lines(*findings(figures))
+
+
+def download(args: argparse.Namespace) -> None:
+    """Fetch data sets ahead of a lesson. With no name, list them."""
+    for name in args.names:
+        catalogue.download(name)
+        print(f"{name} is ready to use without a network.")
+    if not args.names:
+        common.print_table(["Data set", "State", "What it is"], map(_set_row, catalogue.names()))
+
+
+def _set_row(name: str) -> list[str]:
+    entry = catalogue.find(name)
+    missing = "to download" if entry and entry.hub else "to supply"
+    return [
+        name,
+        "ready" if catalogue.is_available(name) else missing,
+        entry.description if entry else "",
+    ]

@@ -1,18 +1,19 @@
 """What to know about a data set before trusting a score on it.
 
-The first paper's cover note admits that its data had duplicates and train/test overlap.
+Zhang and LeCun's cover note admits that their data had duplicates and train/test overlap.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from charcnn.data.copies import exact_keys, loose_keys, near_keys
-from charcnn.data.labels import class_names, label_key, learnable_classes, listed, respell
+from charcnn.data.labels import class_names, counted, label_key, learnable_classes, listed, respell
+from charcnn.data.layout import Reading
 from charcnn.data.sources import Data, read_source
 from charcnn.text.encoders import ALPHABET, count_characters
 
@@ -22,34 +23,31 @@ KEYS = {"exact": exact_keys, "loose": loose_keys, "near": near_keys}
 Report = dict[str, Any]
 
 
-def audit(
-    source: Data,
-    test: Data | None = None,
-    *,
-    text: Sequence[str] | None = None,
-    label: str | None = None,
-    sheet: str | None = None,
-) -> dict[str, Any]:
-    """JSON-ready figures on the training rows as given, before any is held out or dropped."""
-    found = read_source(source, test, text=text, label=label, sheet=sheet)
-    train, columns = found.parts["train"].split, found.parts["train"].columns
+def audit(data: Data, test: Data | None = None, **options: Any) -> Report:
+    """JSON-ready figures on the training rows as given, before any is held out or dropped.
+
+    The options are the fields of `Reading`.
+    """
+    source = read_source(data, test, Reading(**options))
+    train, columns = source.parts["train"].split, source.parts["train"].columns
     names = learnable_classes(train.labels, columns.label)
     labels = respell(train.labels, names, "The data", "the data")
     counts = Counter(labels)
     keys = {
         name: pd.DataFrame({kind: keys_of(part.split.texts) for kind, keys_of in KEYS.items()})
-        for name, part in found.parts.items()
+        for name, part in source.parts.items()
     }
     rows = keys["train"].assign(label=pd.Categorical(labels, names), row=train.rows.index)
     shared = _overlap(keys)
     known = set(map(label_key, names))
-    elsewhere = (name for part in found.parts.values() for name in class_names(part.split.labels))
+    elsewhere = (name for part in source.parts.values() for name in class_names(part.split.labels))
     return {
-        "name": found.name,
+        "name": source.name,
+        "summary": source.summary(names),
         "rows": len(train),
-        "splits": {name: len(part.split) for name, part in found.parts.items()},
+        "splits": {name: len(part.split) for name, part in source.parts.items()},
         "columns": columns._asdict(),
-        "skipped": found.skipped,
+        "skipped": source.skipped,
         "labels": {name: counts[name] for name in names},
         "unknown_labels": sorted({name for name in elsewhere if label_key(name) not in known}),
         "balance": _balance(counts),
@@ -128,7 +126,7 @@ def _lengths(texts: list[str]) -> dict[str, Any]:
 
 
 def _alphabet(texts: list[str]) -> dict[str, Any]:
-    """How much the first paper's alphabet misses. It ignores blanks on purpose."""
+    """How much Zhang and LeCun's alphabet misses. It ignores blanks on purpose."""
     counts = count_characters(texts)
     blanks = sum(count for char, count in counts.items() if char.isspace())
     unseen = Counter(
@@ -146,22 +144,12 @@ def _alphabet(texts: list[str]) -> dict[str, Any]:
 def findings(report: Report) -> list[str]:
     """What `audit` found, a sentence or two for each point."""
     return [
-        *_about_rows(report),
+        f"{counted(report['rows'], 'row')} in {len(report['labels']):,} classes.",
+        report["summary"],
         *_about_classes(report),
         *_about_copies(report),
         *_about_characters(report),
     ]
-
-
-def _about_rows(report: Report) -> Iterator[str]:
-    columns = report["columns"]
-    yield (
-        f"{_count(report['rows'], 'row')} in {len(report['labels']):,} classes, with the text "
-        f"from {listed(columns['text'])} and the label from {listed([columns['label']])}."
-    )
-    if skipped := report["skipped"]:
-        reasons = ", ".join(f"{reason}: {count:,}" for reason, count in skipped.items())
-        yield f"Skipped {_count(sum(skipped.values()), 'row')} ({reasons})."
 
 
 def _about_classes(report: Report) -> Iterator[str]:
@@ -186,30 +174,29 @@ def _about_classes(report: Report) -> Iterator[str]:
 def _about_copies(report: Report) -> Iterator[str]:
     if report["loose_duplicates"]:
         yield (
-            f"{_count(report['duplicates'], 'exact duplicate')}; {report['loose_duplicates']:,} "
+            f"{counted(report['duplicates'], 'exact duplicate')}; {report['loose_duplicates']:,} "
             "when case, spacing and punctuation are ignored."
         )
     else:
         yield "No text is repeated, even when case, spacing and punctuation are ignored."
     if near := report["near_duplicates"] - report["loose_duplicates"]:
         yield (
-            f"{_count(near, 'row')} with the text of an earlier one but for a link, a handle or a "
+            f"{counted(near, 'row')} with the text of an earlier one but for a link, a handle or a "
             "number."
         )
     if report["conflicts"]:
         example = report["examples"]["conflicts"][0]
         yield (
-            f"{_count(report['conflicts'], 'text')} with conflicting labels, such as "
+            f"{counted(report['conflicts'], 'text')} with conflicting labels, such as "
             f"{listed(example['labels'])} in rows {', '.join(map(str, example['rows']))}."
         )
     for pair, copies in report["overlap"].items():
         first, second = pair.replace("train", "training").split("-")
         if near := report["near_overlap"][pair]:
+            dropped = " By default those copies are not trained on." if first == "training" else ""
             yield (
-                f"Overlap: {_count(near, f'{second} row')} with a near copy among the "
-                f"{first} rows ({copies['exact']:,} exact)."
-                + " By default those copies are not trained on."
-                * (first == "training")
+                f"Overlap: {counted(near, f'{second} row')} with a near copy among the "
+                f"{first} rows ({copies['exact']:,} exact).{dropped}"
             )
         elif first == "training":
             yield f"No {second} text has a copy among the training rows."
@@ -221,7 +208,7 @@ def _about_characters(report: Report) -> Iterator[str]:
         f"Texts have {lengths['min']:,} to {lengths['max']:,} characters; half have at most "
         f"{lengths['median']:,}, and 95% at most {lengths['p95']:,}."
     )
-    subject = "Blanks aside, the first paper's 69-character alphabet"
+    subject = "Blanks aside, Zhang and LeCun's 69-character alphabet"
     if not alphabet["unseen"]:
         yield f"{subject} sees every character."
         return
@@ -231,8 +218,4 @@ def _about_characters(report: Report) -> Iterator[str]:
         f"characters, most often {listed(list(alphabet['unseen'])[:5])}."
     )
     if alphabet["invisible_rows"]:
-        yield f"It sees nothing at all in {_count(alphabet['invisible_rows'], 'row')}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+        yield f"It sees nothing at all in {counted(alphabet['invisible_rows'], 'row')}."

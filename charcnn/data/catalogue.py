@@ -9,12 +9,31 @@ from charcnn.data.entries import CATALOGUE, SPLITS, Entry
 from charcnn.errors import UserError
 
 Files = dict[str, list[Path]]  # by split
-_TABLE = r"\.(csv|tsv|jsonl|json|parquet|xlsx)(\.(gz|bz2|xz|zst|zip))?"
+_TABLE = r"\.(csv|tsv|txt|jsonl|ndjson|json|parquet|xlsx)(\.(gz|bz2|xz|zst|zip))?"
+_SPLIT_NAMES = {"train": "train|training", "dev": "dev|val|valid|validation", "test": "test"}
+
+
+class BuiltIn(str):
+    """A name that means the catalogue's set, whatever files of that name the user has."""
 
 
 def find(name: str) -> Entry | None:
     """The catalogue's entry for a name such as "ag-news" or "keyword-500"."""
     return CATALOGUE.get("keyword" if re.fullmatch(r"keyword-\d{1,9}", name) else name)
+
+
+def entry_for(source: str) -> Entry | None:
+    """The entry that a user means. A file or folder of their own comes before a built-in set."""
+    entry, path = find(source), Path(source)
+    if entry is None or isinstance(source, BuiltIn):
+        return entry
+    if local := _local_sets().get(source):
+        if entry.generated or entry.pooled:
+            return None
+        if local["train"][0].parent.resolve() == path.resolve():
+            return entry
+    is_model = (path / "card.json").is_file()  # bundled models are named after their sets
+    return None if path.exists() and not is_model else entry
 
 
 def names() -> list[str]:
@@ -53,20 +72,27 @@ def download(name: str) -> Files:
 
 def local_files(name: str) -> Files:
     """A set's files under CHARCNN_DATA, if it is there."""
-    sets = _local_sets()
-    # Polarity can be worked out from the stars.
-    return sets.get(name) or sets.get("amazon" if name == "amazon-polarity" else name, {})
+    sets, entry = _local_sets(), find(name)
+    return sets.get(name) or sets.get(entry and entry.stars_from or name, {})
 
 
 def files_in(folder: Path) -> Files:
-    """train.csv, dev.csv and test.csv, in any format, from a folder that has at least the first."""
-    found = {
-        split: [
-            p for p in sorted(folder.glob(f"{split}.*")) if re.fullmatch(split + _TABLE, p.name)
-        ]
-        for split in SPLITS
-    }
-    return {split: files[:1] for split, files in found.items() if files and found["train"]}
+    """The tables or subfolders that are named after splits, if "train" is among them."""
+    children = sorted(folder.glob("[!.]*"), key=lambda path: (".txt" in path.name, path.name))
+    # Exact names first, then such as "news-train" or the shards "train-00000-of-00002".
+    for before, after in (("", ""), (r"(.*[-_ ])?", r"([-_ ].*)?")):
+        patterns = {split: f"(?i){before}({_SPLIT_NAMES[split]}){after}" for split in SPLITS}
+        folders = [path for path in children if path.is_dir()]
+        if not all(any(re.fullmatch(p, f.name) for p in patterns.values()) for f in folders):
+            folders = []  # beside "bus" and "car", "train" is a class
+        files = {
+            split: [path for path in children if re.fullmatch(pattern + _TABLE, path.name)]
+            or [path for path in folders if re.fullmatch(pattern, path.name)]
+            for split, pattern in patterns.items()
+        }
+        if files["train"]:
+            return {split: paths if after else paths[:1] for split, paths in files.items() if paths}
+    return {}
 
 
 def _local_sets() -> dict[str, Files]:

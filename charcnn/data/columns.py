@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -18,13 +19,9 @@ USUAL_NAMES = {
     "label": "label class category target sentiment polarity topic intent rating star emotion",
     "other": "id index date time timestamp author user username",
 }
-_NOT_NUMERIC = r"[^\d\s.,:/+-]"
 _ROLES = {name: role for role, names in USUAL_NAMES.items() for name in names.split()}
-
-
-class Role(NamedTuple):
-    name: str
-    certainty: int  # 3 for "text" or "label", 2 for "review", 1 for "customer_review"
+_PROSE = r"\S\s+\S|[^\x00-\x7f]{4}"
+Sample = dict[str, list[str]]  # each column's filled cells, from some rows
 
 
 class Columns(NamedTuple):
@@ -32,61 +29,37 @@ class Columns(NamedTuple):
     label: str
 
 
-def role(column: str) -> Role | None:
-    """What a column's name says that it holds."""
+def role(column: str) -> tuple[str, int]:
+    """What a name says its column holds, and how surely: "text" 3, "review" 2, "my_review" 1."""
     if not (plain := re.fullmatch(r"\s*(\w[\w -]{0,40}?)( \(\d+\))?\s*", column)):
-        return None
+        return "", 0
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_-]", " ", plain[1]).casefold().split()
-    if words[-2:] == ["class", "index"]:
-        return Role("label", 2)
+    if words == ["class"] or words[-2:] == ["class", "index"]:
+        return "label", 2
     if not 0 < len(words) <= 3 or (last := words[-1].removesuffix("s")) not in _ROLES:
-        return Role("label", 2) if words == ["class"] else None
-    return Role(_ROLES[last], 1 if len(words) > 1 else 3 if last in ("text", "label") else 2)
-
-
-def familiarity(row: list[str]) -> int:
-    """How much a row reads like a header: "text" and "label" count 2, other usual names 1."""
-    return sum(found.certainty - 1 for found in map(role, row) if found)
-
-
-def as_names(given: Sequence[str] | None) -> list[str]:
-    """Columns as a caller may give them: none, one or several, by name or by number."""
-    return [given] if isinstance(given, str) else [str(name) for name in given or ()]
+        return "", 0
+    return _ROLES[last], 1 if len(words) > 1 else 3 if last in ("text", "label") else 2
 
 
 def find_columns(
     table: pd.DataFrame, text: Sequence[str] | None = None, label: str | None = None
 ) -> Columns:
     """The text and label columns of a labelled table. Those that are named are only checked."""
-    fields = _named(table, text) if text else []
-    label = _named(table, [label])[0] if label else _label_column(table, fields)
+    if table.shape[1] < 2:
+        raise UserError(
+            f"The table has only one column, {listed(table)}: it needs one of texts and one of "
+            "labels, and --sep names what separates them."
+        )
+    fields, sample = _named(table, text or []), _sample(table)
+    label = _named(table, [label])[0] if label else _label_column(sample, fields)
     if label in fields:
         raise UserError(f"The column {label!r} cannot be both text and label: name another.")
-    if not fields and is_release(table):
-        fields = [name for name in table.columns[1:] if name != label]
-    return Columns(fields or text_columns(table.drop(columns=label)), label)
+    return Columns(fields or _text_columns(sample, label), label)
 
 
 def text_columns(table: pd.DataFrame, text: Sequence[str] | None = None) -> list[str]:
     """The columns to read as text, title first. The table needs no labels."""
-    if text:
-        return _named(table, text)
-    if is_release(table):
-        return list(table.columns[1:])
-    titles = _by_name(table, "title")
-    if not (bodies := _by_name(table, "text")):
-        bodies = [c for c in table if _is_unclaimed(c)]
-        if len(bodies) > 1 or titles:
-            bodies = [c for c in bodies if _share(table[c], _NOT_NUMERIC) > 0.5]
-            prose = [c for c in bodies if _share(table[c], r"\S\s+\S|[^\x00-\x7f]{4}") > 0.5]
-            bodies = [c for c in prose if not _is_class_like(table[c])] or (
-                [] if titles else bodies
-            )
-    if bodies:
-        titles = [c for c in titles if not _is_class_like(table[c])]  # "subject" may be a topic
-    if len(bodies) > 1 or len(titles) > 1 or not titles + bodies:
-        raise _unclear("text", titles + bodies or list(table))
-    return titles + bodies
+    return _named(table, text) if text else _text_columns(_sample(table))
 
 
 def texts_of(
@@ -103,73 +76,110 @@ def texts_of(
     return [unicodedata.normalize("NFC", text) for text in joined.tolist()]
 
 
-def is_release(table: pd.DataFrame) -> bool:
-    """Whether a table is laid out as the first paper's files: no header, a class number, texts."""
-    if table.shape[1] < 2 or any(name != f"column {i}" for i, name in enumerate(table, 1)):
+def shared_columns(table: pd.DataFrame, other: Columns | None) -> tuple[list[str], str | None]:
+    """The text and label columns of another table or of a model, as far as this one has them."""
+    if other is None:
+        return [], None
+    keys = set(map(label_key, table))
+    text = other.text if keys >= set(map(label_key, other.text)) else []
+    # Without a header, the same place may well hold something else.
+    places = [name for name in text if re.fullmatch(r"column \d+", name) and name in table]
+    if any(map(is_class_like, _sample(table[places]).values())):
+        return [], None
+    return text, other.label if label_key(other.label) in keys else None
+
+
+def is_class_like(cells: list[str]) -> bool:
+    counts = Counter(cell.lower() for cell in cells)
+    few = len(counts) <= min(len(cells) / 2, MAX_CLASSES)
+    repeated = sum(count > 1 for count in counts.values())
+    return few and repeated > 1 and sum(map(len, cells)) < 40 * len(cells)
+
+
+def is_wordy(cells: list[str]) -> bool:
+    """Whether most cells are more than a number, a price or a date."""
+    return _share(cells, r"[^\d\s.,:/+%$€£-]") > 0.5
+
+
+def _text_columns(sample: Sample, label: str = "") -> list[str]:
+    if _is_release(sample):
+        return [name for name in list(sample)[1:] if name != label]
+    wordy = [c for c in _well_filled(sample) if c != label and is_wordy(sample[c])]
+    varied = [c for c in wordy if not is_class_like(sample[c])]
+    prose = [c for c in varied if not role(c)[0] and _share(sample[c], _PROSE) > 0.5]
+    titles = _by_name(varied, "title")  # a "subject" with few values is a topic
+    bodies = (
+        [c for c in sample if c != label and role(c) == ("text", 3)]
+        or _by_name(varied, "text")
+        or prose
+        or _by_name(wordy, "text")
+    )
+    if not titles + bodies:
+        bodies = [c for c in wordy if role(c)[0] in ("", "title")]
+    if len(bodies) > 1 or len(titles) > 1 or not titles + bodies:
+        raise _unclear("text", titles + bodies or list(sample))
+    return titles + bodies
+
+
+def _label_column(sample: Sample, text: list[str]) -> str:
+    if _is_release(sample):
+        return next(iter(sample))
+    rest = [c for c in sample if c not in text]
+    if not (names := _by_name([c for c in rest if sample[c] or role(c)[1] == 3], "label")):
+        taken = {*text, *_by_name(rest, "text")}
+        names = [c for c in _well_filled(sample) if c not in taken]
+        few = [c for c in names if is_class_like(sample[c])]
+        names = [c for c in few if not role(c)[0]] or few or [c for c in names if not role(c)[0]]
+    if len(names) != 1:
+        raise _unclear("label", names or list(sample))
+    return names[0]
+
+
+def _is_release(sample: Sample) -> bool:
+    """Whether a table is laid out as Zhang and LeCun's files: no header, a class number, texts."""
+    if len(sample) < 2 or any(name != f"column {i}" for i, name in enumerate(sample, 1)):
         return False
-    first, *fields = (column for _, column in table.items())
-    one_word_classes = any(_is_class_like(f) and _share(f, " ") < 0.5 for f in fields)
+    first, *fields = sample.values()
+    one_word_classes = any(is_class_like(f) and _share(f, " ") < 0.5 for f in fields)
     numbers = any(_share(f, r"^\d+$") == 1 for f in fields)
     return _share(first, r"^\d\d?$") == 1 and not one_word_classes and not numbers
-
-
-def _label_column(table: pd.DataFrame, text: list[str]) -> str:
-    if table.shape[1] < 2:
-        raise UserError(
-            f"The table has only one column, {listed(table)}: it needs one of texts and one of "
-            "labels, headed 'text' and 'label'."
-        )
-    if is_release(table):
-        return table.columns[0]
-    rest = table.drop(columns=text)
-    if not (found := _by_name(rest, "label")):
-        found = [c for c in rest if c not in _by_name(rest, "text") and len(_filled(rest[c]))]
-        if len(found) > 1:
-            few = [c for c in found if _is_class_like(rest[c])]
-            found = [c for c in few if _is_unclaimed(c)] or few or found
-    if len(found) != 1:
-        raise _unclear("label", found or list(table))
-    return found[0]
 
 
 def _named(table: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """The table's own spelling of each name. A number counts the columns from 1."""
     known = {str(i): c for i, c in enumerate(table, 1)} | {label_key(c): c for c in table}
-    names = as_names(names)
     for name in names:
         if name not in table and label_key(name) not in known:
-            raise UserError(f"There is no column {name!r}: choose among {listed(table, 20)}.")
+            raise UserError(
+                f"There is no column {name!r}: choose among {listed(table, 20)}, or give the "
+                "header's row with --header-row."
+            )
     return [name if name in table else known[label_key(name)] for name in names]
 
 
-def _by_name(table: pd.DataFrame, wanted: str) -> list[str]:
-    roles = {c: r.certainty for c in table if (r := role(c)) and r.name == wanted}
-    return [c for c, certainty in roles.items() if certainty == max(roles.values())]
+def _by_name(names: list[str], wanted: str) -> list[str]:
+    certainty = {name: role(name)[1] for name in names if role(name)[0] == wanted}
+    best = max(certainty.values(), default=0)
+    return [name for name in certainty if certainty[name] == best]
 
 
-def _is_unclaimed(column: str) -> bool:
-    return role(column) is None
+def _sample(table: pd.DataFrame) -> Sample:
+    rows = table.sample(2000, random_state=0) if len(table) > 2000 else table
+    return {name: [c.strip() for c in rows[name].tolist() if c.strip()] for name in table}
 
 
-def _filled(column: pd.Series) -> pd.Series:
-    """Enough of a column's values to judge it by, from top to bottom."""
-    values = column.iloc[:: max(len(column) // 5000, 1)].str.strip()
-    return values[values != ""]
+def _well_filled(sample: Sample) -> list[str]:
+    """A column that is nearly empty is no candidate."""
+    most = max(map(len, sample.values()))
+    return [name for name, cells in sample.items() if len(cells) > most / 5]
 
 
-def _share(column: pd.Series, pattern: str) -> float:
-    values = _filled(column)
-    return values.str.contains(pattern).sum() / max(len(values), 1)
-
-
-def _is_class_like(column: pd.Series) -> bool:
-    values = _filled(column).str.lower()
-    few = 2 <= values.nunique() <= min(len(values) / 2, MAX_CLASSES)
-    return few and values.str.len().mean() < 40
+def _share(cells: list[str], pattern: str) -> float:
+    return sum(bool(re.search(pattern, cell)) for cell in cells) / max(len(cells), 1)
 
 
 def _unclear(what: str, candidates: list[str]) -> UserError:
     return UserError(
         f"It is not clear which column holds the {what}, among {listed(candidates, 20)}: "
-        f"name it with --{what}, or add a column headed {what!r}."
+        f"name it with --{what}."
     )

@@ -24,7 +24,11 @@ class Entry:
     full_rows: tuple[int, int] | None = None  # train and test rows of the whole, official set
     hub: Hub | None = None
     classes: tuple[str, ...] = ()  # in the order in which the published files number them
-    paper_length: Mapping[str, int] = field(default_factory=dict)  # the second paper's, by unit
+    first_number: int = 1  # of the first class, where a file has neither 0 nor the last number
+    paper_length: Mapping[str, int] = field(default_factory=dict)  # Wood-Doughty et al.'s, by unit
+    encoding: str | None = None  # what its models read, where the texts do not show it
+    escaped_newlines: bool = False  # its files have a backslash and an n for each line end
+    stars_from: str | None = None  # a five-star set whose local copy can stand in for it
     social: bool = False  # URLs and mentions become tokens
     language_codes: bool = False  # its files say "fr" for French
     generated: bool = False  # made on the spot, with no files
@@ -97,6 +101,7 @@ CATALOGUE = {
         full_rows=(3_600_000, 400_000),
         hub=Hub("fancyzhx/amazon_polarity", _parquet("amazon_polarity", 4), ("title", "content")),
         classes=("negative", "positive"),
+        stars_from="amazon",
     ),
     "yahoo": Entry(
         "English questions and their best answers",
@@ -104,6 +109,7 @@ CATALOGUE = {
         full_rows=(1_400_000, 60_000),
         hub=_YAHOO,
         classes=_TOPICS,
+        escaped_newlines=True,
     ),
     "yahoo-titles": Entry(
         "titles of English questions",
@@ -117,6 +123,7 @@ CATALOGUE = {
         f"{_ZHANG}, from Wang et al.'s Sogou corpora",
         full_rows=(450_000, 60_000),
         classes=("sports", "finance", "entertainment", "automobile", "technology"),
+        encoding="pinyin",  # its files are in Pinyin already, but its users will type Hanzi
         supply="train.csv and test.csv from Zhang, Zhao and LeCun's sogou_news_csv",
     ),
     "chinese-headlines": Entry(
@@ -128,6 +135,7 @@ CATALOGUE = {
         full_rows=(6_920, 1_821),
         hub=Hub("SetFit/sst2", {split: (f"{split}.jsonl",) for split in SPLITS}),
         classes=("negative", "positive"),
+        first_number=0,
         paper_length={"characters": 160},
     ),
     "semeval2017": Entry(
@@ -139,6 +147,7 @@ CATALOGUE = {
             _parquet("sentiment") | {"dev": ("sentiment/validation-00000-of-00001.parquet",)},
         ),
         classes=("negative", "neutral", "positive"),
+        first_number=0,
         paper_length={"characters": 144},
         social=True,
     ),
@@ -149,7 +158,8 @@ CATALOGUE = {
         (650_000, 50_000),
         Hub("Yelp/yelp_review_full", _parquet("yelp_review_full")),
         _STARS,
-        {"characters": 768},
+        paper_length={"characters": 768},
+        escaped_newlines=True,
     ),
     "lid": Entry(
         "passages in twenty languages",

@@ -1,95 +1,290 @@
-"""Writing a table that is safe to open in a spreadsheet."""
+"""Writing tables: a user's own with columns added, or a new one. Text never becomes a formula."""
 
-import csv
+import datetime
+import decimal
 import io
-from collections.abc import Iterable, Iterator
-from itertools import chain
+import json
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import XlsxFileError
 
 from charcnn import paths
-from charcnn.data.cells import TEXT
+from charcnn.data import layout, tables, xlsx
+from charcnn.data.cells import as_cell, unique_names
+from charcnn.data.tables import Table
 from charcnn.errors import UserError
 
 EXTENSIONS = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
-_FORMULA = "[\t\r]|[\\s\x00-\x1f\xa0\ufeff]*[-=+@－＝＋＠]"
-_NUMBER = r"[-+]?(\d+([.,]\d+)*|\.\d+)([eE][-+]?\d+)?%?|-"
+ADDED = {"prediction": pa.string(), "probability": pa.float64()}
+Answer = tuple[int, str | None, float | None]  # a row's number, and its values of ADDED
+Target = str | Path | IO[Any]  # a stream gets CSV
+
+_MAX_EXACT = 10**15  # a spreadsheet keeps 15 digits, which would spoil a long id
+_NUMERIC = (int, float, decimal.Decimal)
+_SIGN = "[\\s\x00-\x1f\ufeff]*+[-=+@－＝＋＠]"
+_FORMULA = re.compile(f"[\t\r]|{_SIGN}")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*|\.\d+)([eE][-+]?\d+)?%?|-")
+# A spreadsheet may split a cell at other separators than the file's own, unless it is in quotes.
+_HIDDEN_FORMULA = re.compile(r'[,;\t][ "]*+[-=+@－＝＋＠]')
 
 
-def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], to: str | Path | IO[Any]) -> None:
-    """Write a table, or its chunks as they come, to a file or as CSV to a stream.
-
-    A file's extension sets its format, and the file appears whole or not at all.
-    """
+def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], to: Target) -> None:
+    """Write a table, or its chunks as they come. A file's extension sets its format."""
     chunks = iter([table] if isinstance(table, pd.DataFrame) else table)
+    kind = _kind(to, EXTENSIONS)
+    with opened(to) as file:
+        _write(chunks, file, kind, _Lines.of(kind))
+
+
+def extensions_for(table: Table) -> list[str]:
+    """What a table can be written as, starting with the format that changes it least."""
+    own = {".ndjson": ".jsonl", ".json": ".jsonl", ".pq": ".parquet"}.get(table.kind, table.kind)
+    if own not in (*EXTENSIONS, ".xlsm"):
+        own = ".xlsx" if table.sheet else ".csv"
+    return list(dict.fromkeys([own, *EXTENSIONS]))
+
+
+def write_labelled(
+    table: Table, answers: Iterable[Answer], to: Target, raw: bool = False
+) -> list[str]:
+    """Write a table with an answer beside each of its rows. Says what else had to change."""
+    kind, answers = _kind(to, extensions_for(table)), iter(answers)
+    names = unique_names([*table.columns, *ADDED])[len(table.columns) :]
+    same, lines = isinstance(to, str | Path) and kind == table.kind, _Lines.of(kind, raw)
+    notes = []
+    with opened(to) as file:
+        if same and table.dialect:
+            _extend_delimited(table, answers, names, file, lines)
+        elif same and table.sheet:
+            added = {number: values for number, *values in answers}
+            header = {table.header: names} if table.header else {}
+            with tables.seekable(table.path) as source:
+                xlsx.add_cells(source, file, table.sheet, header | added)
+        elif kind == ".jsonl" and table.kind in tables.JSON:
+            _extend_json(table, answers, names, file)
+        elif kind == ".parquet" and table.kind in tables.PARQUET:
+            _extend_parquet(table, answers, names, file)
+        else:
+            if table.sheet and isinstance(to, str | Path):
+                notes.append(
+                    f"As {kind} and not {table.kind}, the result has only this table's values, "
+                    "without formats, formulas or other sheets."
+                )
+            _write(_extended_chunks(table, answers, names, kind), file, kind, lines)
+    if lines.defused:
+        notes.append(
+            f"Cells that gained an apostrophe, so that no spreadsheet runs them as formulas: "
+            f"{lines.defused:,}. With --raw they stay as they are."
+        )
+    return notes
+
+
+def _kind(to: Target, extensions: Sequence[str]) -> str:
+    kind = Path(to).suffix.lower() if isinstance(to, str | Path) else ".csv"
+    if kind not in extensions:
+        raise UserError(f"Cannot write {str(to)!r}: end its name in {', '.join(extensions)}.")
+    return kind
+
+
+@contextmanager
+def opened(to: Target) -> Iterator[IO[Any]]:
+    """A file appears whole or not at all, and is as private as the one that it replaces."""
     if not isinstance(to, str | Path):
-        _write_delimited(chunks, to, ",")
+        yield to
         return
-    path = Path(to).expanduser()
-    if (kind := path.suffix.lower()) not in EXTENSIONS:
-        raise UserError(f"Cannot write {path.name!r}: end its name in {', '.join(EXTENSIONS)}.")
+    path = Path(to).expanduser().resolve()
     try:
         with paths.atomic_write(path) as draft, draft.open("xb") as file:
-            if kind == ".xlsx":
-                _write_excel(chunks, file)
-            elif kind == ".parquet":
-                pd.concat(chunks).to_parquet(file, index=False)
-            elif kind == ".jsonl":
-                for chunk in chunks:
-                    lines = chunk.to_json(orient="records", lines=True, force_ascii=False)
-                    file.write(lines.encode())
-            else:
-                _write_delimited(chunks, file, "\t" if kind == ".tsv" else ",")
-    except OSError as error:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, draft)
+            yield file
+    except (OSError, XlsxFileError) as error:
         raise UserError(
-            f"Cannot write {str(path)!r} ({error.strerror}): close it if it is open, "
-            "or choose another place."
+            f"Cannot write {str(to)!r} ({getattr(error, 'strerror', error)}): close it if it is "
+            "open, or choose another place."
         ) from error
 
 
-def _write_delimited(chunks: Iterator[pd.DataFrame], stream: IO[Any], separator: str) -> None:
-    for number, chunk in enumerate(chunks):
-        lines = chunk.apply(_defused).to_csv(
-            sep=separator,
-            header=number == 0 and _defused(chunk.columns.to_series().astype(TEXT)).tolist(),
-            index=False,
-            quoting=csv.QUOTE_NONNUMERIC,  # a spreadsheet may also split at semicolons and tabs
-            lineterminator="\n",
-        )
-        # Without a byte-order mark, Excel misreads accents.
-        encoding = "utf-8" if number else "utf-8-sig"
-        stream.write(lines if isinstance(stream, io.TextIOBase) else lines.encode(encoding))
+@dataclass
+class _Lines:
+    """Turns cells into lines of CSV or TSV, and counts those that it had to defuse."""
+
+    separator: str
+    raw: bool
+    defused: int = 0
+
+    @classmethod
+    def of(cls, kind: str, raw: bool = False) -> "_Lines":
+        return cls("\t" if kind == ".tsv" else ",", raw)
+
+    def is_formula(self, cell: str) -> bool:
+        return not self.raw and bool(_FORMULA.match(cell)) and not _NUMBER.fullmatch(cell)
+
+    def is_safe(self, cell: str) -> bool:
+        """Whether a cell may stay as it was written, with or without quotes."""
+        if self.raw:
+            return True
+        return not (cell.startswith('"') or self.is_formula(cell) or _HIDDEN_FORMULA.search(cell))
+
+    def join(self, values: Iterable[Any]) -> str:
+        return self.separator.join(self._cell(as_cell(value)) for value in values)
+
+    def _cell(self, cell: str) -> str:
+        if self.is_formula(cell):
+            cell, self.defused = f"'{cell}", self.defused + 1
+        if self.separator in cell or re.search(r'^ |[,;\t"\r\n]', cell):
+            return '"' + cell.replace('"', '""') + '"'
+        return cell
 
 
-def _defused(column: pd.Series) -> pd.Series:
-    """An apostrophe goes before each cell that a spreadsheet would run as a formula."""
-    if pd.api.types.is_numeric_dtype(column):
-        return column
-    cells = column.astype(TEXT).fillna("")
-    formula = cells.str.match(f"(?:{_FORMULA})") & ~cells.str.fullmatch(f"(?:{_NUMBER})")
-    return cells.mask(formula, "'" + cells)
+def _write_lines(lines: Iterable[str], file: IO[Any]) -> None:
+    if isinstance(file, io.TextIOBase):
+        file.writelines(lines)
+        return
+    file.write("\ufeff".encode())  # without a byte-order mark, Excel misreads accents
+    file.writelines(line.encode() for line in lines)
 
 
-def _write_excel(chunks: Iterator[pd.DataFrame], file: IO[bytes]) -> None:
+def _extend_delimited(
+    table: Table, answers: Iterator[Answer], names: list[str], file: IO[bytes], out: _Lines
+) -> None:
+    """The file's own lines, each with two more cells."""
+    lone_column = table.dialect["delimiter"] == layout.NO_SEPARATOR
+    out.separator = out.separator if lone_column else table.dialect["delimiter"]
+    width = len(table.columns)
+
+    def lines() -> Iterator[str]:
+        for number, (cells, own) in enumerate(layout.records(table.lines(), table.dialect), 1):
+            added: Sequence[Any] = names if number == table.header else ()
+            if number >= table.first:
+                added = next(answers, (number,))[1:]
+            whole = "".join(own)
+            line = whole.rstrip("\r\n")
+            end = whole[len(line) :] or "\n"
+            if added and cells:
+                if lone_column or len(cells) != width or not all(map(out.is_safe, cells)):
+                    line = out.join((cells + [""] * width)[:width])
+                line += out.separator + out.join(added)
+            elif not all(map(out.is_safe, cells)):
+                line = out.join(cells)
+            yield line + end
+        next(answers, None)  # a table with no rows says so here
+
+    _write_lines(lines(), file)
+
+
+def _extend_json(
+    table: Table, answers: Iterator[Answer], names: list[str], file: IO[bytes]
+) -> None:
+    """Each object's own line, with two more keys."""
+    for (_, *values), (_, record, line) in zip(answers, table.json_records(), strict=True):
+        added = json.dumps(dict(zip(names, values, strict=True)), ensure_ascii=False)
+        line = f"{line.rstrip()[:-1]}, {added[1:]}" if record else added
+        file.write(f"{line}\n".encode(errors="backslashreplace"))
+
+
+def _extend_parquet(
+    table: Table, answers: Iterator[Answer], names: list[str], file: IO[bytes]
+) -> None:
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in table.batches():
+            _, *columns = zip(*islice(answers, len(batch)), strict=True)
+            for name, kind, values in zip(names, ADDED.values(), columns, strict=True):
+                batch = batch.append_column(name, pa.array(values, kind))
+            yield batch
+        next(answers, None)  # a table with no rows says so here
+
+    rest = batches()
+    first = next(rest)
+    with pq.ParquetWriter(file, first.schema) as writer:
+        for batch in chain([first], rest):
+            writer.write_batch(batch)
+
+
+def _extended_chunks(
+    table: Table, answers: Iterator[Answer], names: list[str], kind: str
+) -> Iterator[pd.DataFrame]:
+    for chunk in table.chunks(typed=not table.dialect and kind not in (".csv", ".tsv")):
+        if table.sheet:
+            chunk = pd.DataFrame(
+                [list(map(_sheet_value, row)) for row in _rows(chunk)], None, table.columns, object
+            )
+        _, *columns = zip(*islice(answers, len(chunk)), strict=True)
+        for name, values in zip(names, columns, strict=True):
+            chunk[name] = pd.Series(values, chunk.index, object)
+        yield chunk
+
+
+def _sheet_value(value: Any) -> Any:
+    """A sheet has neither whole numbers nor nulls, but people mean them."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return None if value == "" else value
+
+
+def _rows(chunk: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    columns = (column.astype(object).where(column.notna(), None) for _, column in chunk.items())
+    return zip(*(column.tolist() for column in columns), strict=True)
+
+
+def _write(chunks: Iterator[pd.DataFrame], file: IO[Any], kind: str, out: _Lines) -> None:
+    first = next(chunks)
+    names, chunks = list(first), chain([first], chunks)
+    rows = chain.from_iterable(map(_rows, chunks))
+    if kind == ".parquet":
+        whole = pd.concat(chunks)
+        pq.write_table(pa.table({name: _array(whole[name]) for name in names}), file)
+    elif kind == ".xlsx":
+        _write_excel(chain([names], rows), file)
+    elif kind == ".jsonl":
+        for row in rows:
+            line = json.dumps(
+                dict(zip(names, row, strict=True)), ensure_ascii=False, default=as_cell
+            )
+            file.write(f"{line}\n".encode(errors="backslashreplace"))
+    else:
+        _write_lines(((out.join(row) or '""') + "\n" for row in chain([names], rows)), file)
+
+
+def _array(column: pd.Series) -> pa.Array:
+    """A column of one type keeps it. One that mixes types becomes text."""
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return pa.array([None if value is None else as_cell(value) for value in column])
+
+
+def _write_excel(rows: Iterable[Sequence[Any]], file: IO[bytes]) -> None:
     """A workbook marks its cells as text, so they need no apostrophe."""
-    from xlsxwriter import Workbook
-
-    with Workbook(file, {"constant_memory": True}) as book:
-        sheet, first = book.add_worksheet(), next(chunks)
-        rows = (row for chunk in chain([first], chunks) for row in chunk.itertuples(False, None))
-        for y, row in enumerate(chain([first.columns], rows)):
+    packed = io.BytesIO()  # on a full disk, XlsxWriter would leave its archive open
+    with Workbook(packed, {"constant_memory": True, "remove_timezone": True}) as book:
+        sheet = book.add_worksheet()
+        dates = {
+            datetime.date: book.add_format({"num_format": "yyyy-mm-dd"}),
+            datetime.datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+        }
+        for y, row in enumerate(rows):
             for x, value in enumerate(row):
-                if pd.isna(value) or value == "":
-                    continue
-                number = isinstance(value, int | float)
-                if (
-                    sheet.write_number(y, x, value)
-                    if number
-                    else sheet.write_string(y, x, str(value))
-                ):
+                if type(value) in dates and value.year >= 1900:
+                    failed = sheet.write_datetime(y, x, value, dates[type(value)])
+                elif isinstance(value, _NUMERIC) and -_MAX_EXACT < value < _MAX_EXACT:
+                    failed = sheet.write(y, x, value)
+                else:
+                    failed = as_cell(value) and sheet.write_string(y, x, as_cell(value))
+                if failed:
                     raise UserError(
                         f"Row {y + 1:,} does not fit a workbook, which ends at 1,048,576 rows and "
                         "32,767 characters a cell: write a .csv file instead."
                     )
+    file.write(packed.getbuffer())

@@ -1,9 +1,11 @@
 """Labels as people type them: "Spam", "spam " and "SPAM" are one class."""
 
+import ast
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from charcnn.errors import UserError
 
@@ -12,11 +14,25 @@ NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 
 
 def label_key(label: str) -> str:
-    """What is left of a label without its spacing, case and Unicode form."""
-    key = "".join(unicodedata.normalize("NFKC", label).casefold().split())
-    key = key.replace("\u200b", "").replace("\ufeff", "")
+    """A label without its case, letter width and surplus spaces. "x²" and "x2" stay apart."""
+    key = re.sub("[\uff00-\uffef]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), label)
+    key = re.sub("[\u200b\ufeff]", "", unicodedata.normalize("NFC", key.casefold()))
+    key = " ".join(key.split())
     key = re.sub(r"^(-?\d+)\.0+$", r"\1", key)  # pandas writes 1 as 1.0 in a column with gaps
     return re.sub(r"(?<=\w)\.$", "", key)  # a phone's keyboard adds the full stop
+
+
+def single_label(cell: str) -> str:
+    """A cell's label, which annotation tools often put in a list."""
+    labels: object = None
+    if cell.startswith("[") and len(cell) < 10_000:
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            labels = ast.literal_eval(cell)
+    if not isinstance(labels, list):
+        return cell
+    if len(labels) > 1:
+        raise UserError(f"One label a text is supported, but a row has {cell:.60}: keep one.")
+    return "".join(map(str, labels))
 
 
 def class_names(labels: Iterable[str]) -> list[str]:
@@ -61,9 +77,10 @@ def respell(labels: Sequence[str], names: Sequence[str], where: str, whose: str)
     by_key = {label_key(name): name for name in names}
     spelling = {label: by_key.get(label_key(label), "") for label in dict.fromkeys(labels)}
     if unknown := [label for label, name in spelling.items() if not name]:
+        noun = "labels" if unknown[1:] else "label"
         raise UserError(
-            f"{where} has the label{'s' * (len(unknown) > 1)} {listed(unknown)}, which {whose} "
-            f"lacks: remove those rows or relabel them as one of {listed(names)}."
+            f"{where} has the {noun} {listed(unknown)}, which {whose} lacks: "
+            f"remove those rows or relabel them as one of {listed(names)}."
         )
     return [spelling[label] for label in labels]
 
@@ -71,5 +88,9 @@ def respell(labels: Sequence[str], names: Sequence[str], where: str, whose: str)
 def listed(names: Iterable[str], most: int = 8) -> str:
     """Names in quotes for a message, cut short where they are many or long."""
     names = list(names)
-    shown = ", ".join(repr(name[:40] + "…" * (len(name) > 40)) for name in names[:most])
+    shown = ", ".join(repr(name if len(name) <= 40 else f"{name:.40}…") for name in names[:most])
     return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

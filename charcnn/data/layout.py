@@ -1,37 +1,150 @@
-"""Finding the table in a file as people save it: its separator and its sheet."""
+"""Where the table lies in a file as people save it, and the options that overrule each rule."""
 
 import csv
+import re
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, tee, zip_longest
+from statistics import median_high
 from typing import Any
 
-from charcnn.data.cells import as_cell, filled, reach
-from charcnn.data.columns import familiarity
-from charcnn.data.header import WITHIN
+from charcnn.data.columns import Columns, is_class_like, is_wordy, role
+from charcnn.data.labels import label_key, listed
+from charcnn.errors import UserError
 
 NO_SEPARATOR = "\x1f"  # for one text a line: a character that no text has
+SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "bar": "|", "none": NO_SEPARATOR}
+SEP_LINE = re.compile(r'"?sep=(.?)"?\s*')  # how a file tells Excel its separator
+Grid = list[list[str]]
 
 
-def find_dialect(lines: list[str], extension: str) -> dict[str, Any]:
+@dataclass
+class Reading:
+    """The options that say how a table is read. The last two come from a model."""
+
+    text: Sequence[str] | None = None
+    label: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    no_header: bool = False
+    sep: str | None = None
+    charset: str | None = None
+    preferred: Columns | None = None  # read where the table has them and none are named
+    classes: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self.text = [self.text] if isinstance(self.text, str) else list(map(str, self.text or ()))
+        if isinstance(self.label, list | tuple):
+            raise UserError("One label a text is supported: name one column of labels.")
+        self.label = None if self.label is None else str(self.label)
+        if self.header_row is not None and (self.no_header or self.header_row < 1):
+            raise UserError("Give --header-row a row from 1, or give --no-header, but not both.")
+        self.sep = self.sep and SEPARATORS.get(self.sep.lower(), self.sep.replace("\\t", "\t"))
+        if self.sep and (len(self.sep) > 1 or self.sep in '"\r\n'):
+            raise UserError(f"Give --sep one character, or one of {listed(SEPARATORS)}.")
+        try:
+            "".encode(self.charset or "utf-8")
+        except (LookupError, ValueError):
+            raise UserError("Give --charset a known name, such as utf-8 or cp1252.") from None
+
+
+def filled(row: Sequence[str]) -> list[str]:
+    return [cell for cell in row if cell.strip()]
+
+
+def familiarity(row: Sequence[str]) -> int:
+    """How much a row reads like a header: "text" and "label" count 2, other usual names 1."""
+    return sum(max(role(cell)[1] - 1, 0) for cell in row)
+
+
+def find_header(grid: Grid, reading: Reading) -> tuple[int | None, int]:
+    """The positions of the header, if there is one, and of the first row of data."""
+    asked = {label_key(n) for n in [*(reading.text or ()), reading.label] if n and not n.isdigit()}
+
+    def is_asked_for(i: int) -> bool:
+        return bool(asked) and asked <= set(map(label_key, grid[i]))
+
+    if end := reading.header_row:  # of a header of several rows, any may have the names asked for
+        return next(filter(is_asked_for, reversed(range(min(end, len(grid))))), end - 1), end
+    rows = [i for i, row in enumerate(grid) if filled(row) and not SEP_LINE.fullmatch(row[0])]
+    if not rows or reading.no_header:
+        return None, min(rows, default=0)
+    top = _below_title(grid, rows)
+    if is_asked_for(top) or not _is_data(grid[top], grid[top + 1 :]):
+        return top, top + 1
+    if top - 1 in rows and (len(filled(grid[top - 1])) > 1 or is_asked_for(top - 1)):
+        return top - 1, top  # no title after all, but a header with many blank cells
+    while top - 1 in rows:  # texts that lack a label
+        top -= 1
+    return None, top
+
+
+def _below_title(grid: Grid, rows: list[int]) -> int:
+    """A title ends short of the table's last column, and is half as wide or has a gap below."""
+    ends = {i: max(x for x, cell in enumerate(grid[i]) if cell.strip()) for i in rows}
+    end, width = median_high(ends.values()), median_high(len(filled(grid[i])) for i in rows)
+    full = next(i for i in rows if ends[i] >= end)
+    if full - 1 not in ends:
+        return full
+    return next(i for i in rows if i == full or len(filled(grid[i])) > width / 2)
+
+
+def _is_data(row: list[str], below: Grid) -> bool:
+    """Whether a row's label comes again below it."""
+    below = [other for other in below if other != row]  # joined files repeat their header
+    if max(len(filled(other)) for other in [row, *below]) == 1:
+        # One text a line has no label to go by: its header is a usual name or a lone word.
+        name, longer = filled(row)[0].strip(), sum(" " in "".join(other) for other in below)
+        return not (role(name)[1] > 1 or name.isidentifier() and longer > len(below) / 2)
+    if filled(row) == [str(i) for i in range(len(filled(row)))]:  # pandas' default names
+        return False
+    votes = []  # of the columns that could hold labels
+    for cell, *column in zip_longest(row, *below, fillvalue=""):
+        if not cell.strip() or not (column := filled(column)):
+            continue
+        if is_wordy([cell]) and not is_wordy(column):  # a name above numbers
+            votes.append(False)
+        elif label_key(cell[:50]) in {label_key(other[:50]) for other in set(column)}:
+            votes.append(True)
+        elif role(cell) in (("text", 2), ("text", 3), ("label", 3)):
+            return False
+        elif is_class_like(column):
+            votes.append(False)
+    return any(votes) and sum(votes) >= len(votes) / 2
+
+
+def odd_top_rows(labels: list[str]) -> int:
+    """How many rows at the top look like more header: their labels alone never come again."""
+    counts = Counter(labels)
+    for top in range(min(10, len(labels) - 4), 0, -1):
+        own = Counter(labels[:top])
+        rest = [count for label, count in counts.items() if label not in own]
+        apart = counts[labels[top - 1]] == 1 and all(counts[label] == own[label] for label in own)
+        if apart and len(rest) > 1 and rest.count(1) <= len(labels) / 20:
+            return top
+    return 0
+
+
+def find_dialect(lines: list[str], extension: str, sep: str | None) -> dict[str, Any]:
     """csv.reader's options. csv.Sniffer is no help here: prose is full of commas and quotes."""
-    usual = "," if extension == ".csv" else "\t"
+    stated = SEP_LINE.match(lines[0]) if lines else None
+    sep = sep or (stated[1] if stated else None)
     dialects: list[dict[str, Any]] = []
-    for separator in dict.fromkeys([usual, *",;\t|"]):
+    for separator in [sep] if sep else ["," if extension == ".csv" else "\t", *SEPARATORS.values()]:
         rows = [row for row in csv.reader(lines, delimiter=separator) if len(row) > 1]
         padded = sum(row[1].startswith(" ") for row in rows) > len(rows) / 2
         dialects.append({"delimiter": separator, "skipinitialspace": padded})
-    dialects.append({"delimiter": NO_SEPARATOR})
     return max(dialects, key=lambda dialect: _fit(lines, dialect))
 
 
 def _fit(lines: list[str], dialect: dict[str, Any]) -> tuple[int, float]:
     """Familiar column names decide; failing those, how many rows are equally wide."""
-    rows = [row for row in csv.reader(lines, **dialect) if reach(row)]
-    if not rows:
-        return 0, 0
+    rows = [row for row in csv.reader(lines, **dialect) if filled(row)] or [[]]
     if dialect["delimiter"] == NO_SEPARATOR:
         return familiarity(rows[0]), 0.7
     width, count = Counter(map(len, rows)).most_common(1)[0]
-    familiar = max((familiarity(row) for row in rows[:WITHIN] if len(row) > 1), default=0)
+    familiar = max((familiarity(row) for row in rows[:20] if len(row) > 1), default=0)
     # Commas with a space after them are prose, unless a header or labels vouch for them.
     labelled = any(1 < len(set(cells)) <= len(rows) / 3 for cells in zip(*rows, strict=False))
     vouched = familiar or count == len(rows) and (labelled or all(map(str.isidentifier, rows[0])))
@@ -40,13 +153,23 @@ def _fit(lines: list[str], dialect: dict[str, Any]) -> tuple[int, float]:
     return familiar, count / len(rows) if width > 1 else 0
 
 
-def likeliest_sheets(grids: dict[str, list[list[Any]]]) -> list[str]:
-    """The sheets that look most like a table of texts, as opposed to notes or nothing."""
+def records(lines: Iterable[str], dialect: dict[str, Any]) -> Iterator[tuple[list[str], list[str]]]:
+    """Each row's cells, and the lines that it stands on."""
+    lines, copies = tee(lines)
+    reader, done = csv.reader(lines, strict=True, **dialect), 0
+    for cells in reader:
+        yield cells, list(islice(copies, reader.line_num - done))
+        done = reader.line_num
 
-    def likeness(grid: list[list[Any]]) -> tuple[int, bool, bool]:
-        top = [[as_cell(value) for value in row] for row in grid[:WITHIN]]
-        wide = sum(filled(row) > 1 for row in top)
-        return min(max(map(familiarity, top), default=0), 2), wide > 2, bool(grid)
 
-    scores = {name: likeness(grid) for name, grid in grids.items()}
-    return [name for name, score in scores.items() if score == max(scores.values())]
+def quotes_enclose(lines: Iterable[str], dialect: dict[str, Any], spanning: bool) -> bool:
+    """False if a quote is left open or, unless `spanning`, swallows what look like whole rows."""
+    try:
+        for cells, own in records(lines, dialect):
+            if own[1:] and not spanning:
+                widths = {line.count(dialect["delimiter"]) + 1 for line in filled(own)}
+                if widths == {len(cells)}:
+                    return False
+    except csv.Error:
+        return False
+    return True

@@ -7,8 +7,10 @@ from typing import Any
 
 from charcnn.data.columns import texts_of
 from charcnn.data.dataset import Dataset, Split
+from charcnn.data.entries import Entry
 from charcnn.data.labels import class_names, learnable_classes, respell
-from charcnn.data.sources import Data, Part, Source, read_source
+from charcnn.data.layout import Reading
+from charcnn.data.sources import Data, Part, Source, read_source, with_class_names
 from charcnn.data.splits import three_splits
 
 
@@ -16,53 +18,49 @@ def load_dataset(
     source: Data,
     test: Data | None = None,
     *,
-    text: Sequence[str] | None = None,
-    label: str | None = None,
-    sheet: str | None = None,
     seed: int = 0,
     keep_overlap: bool = False,
     fields_last_first: bool = False,
+    **options: Any,
 ) -> Dataset:
     """Training, dev and test splits. Those that the source lacks are held out of its training rows.
 
-    No copy of a dev or test text is trained on, unless `keep_overlap`. Several text columns are
-    joined title first, or title last with `fields_last_first`; the splits are the same either way.
+    The options, such as `text`, `label` and `sheet`, are the fields of `Reading`. No near copy of a
+    dev or test text is trained on, unless `keep_overlap`. Several text columns are joined title
+    first, or title last with `fields_last_first`; the splits are the same either way.
     """
-    found = read_source(source, test, text=text, label=label, sheet=sheet)
-    train = found.parts["train"]
+    read = read_source(source, test, Reading(**options))
+    train = read.parts["train"]
     names = learnable_classes(train.split.labels, train.columns.label)
     given = {
         name: _respelt(part.split, names, f"The {name} data", "the training data")
-        for name, part in found.parts.items()
+        for name, part in read.parts.items()
     }
     splits, dropped = three_splits(given, seed, keep_overlap)
-    about = _about(found, splits) | {"dropped": dropped}
+    about = _about(read, splits) | {"dropped": dropped}
     if fields_last_first:
-        splits = {n: _last_first(s, found.parts.get(n, train)) for n, s in splits.items()}
-    return Dataset(
-        found.name,
-        names,
-        splits["train"],
-        splits["dev"],
-        splits["test"],
-        "test" not in given,
-        about,
-    )
+        splits = {n: _last_first(s, read.parts.get(n, train)) for n, s in splits.items()}
+    held_out, summary = "test" not in given, read.summary(names)
+    return Dataset(read.name, names, **splits, held_out=held_out, about=about, summary=summary)
 
 
-def load_split(
-    source: Data,
-    *,
-    labels: Sequence[str] | None = None,
-    text: Sequence[str] | None = None,
-    label: str | None = None,
-    sheet: str | None = None,
-    fields_last_first: bool = False,
-) -> Split:
+def load_split(source: Data, *, labels: Sequence[str] = (), **options: Any) -> Split:
     """Rows to evaluate on: a named set's test split, or all of a file. `labels` are the model's."""
-    part = read_source(source, text=text, label=label, sheet=sheet, only_test=True).parts["test"]
-    split = _respelt(part.split, labels or class_names(part.split.labels), "The data", "the model")
-    return _last_first(split, part) if fields_last_first else split
+    return read_split(source, Reading(**options, classes=labels))[0]
+
+
+def read_split(
+    source: Data, reading: Reading, entry: Entry | None = None, fields_last_first: bool = False
+) -> tuple[Split, list[str], str]:
+    """The same with its text columns and its summary. Class numbers are those of `entry`."""
+    read = read_source(source, None, reading, only_test=True)
+    if entry:
+        read = replace(read, parts=with_class_names(read.parts, entry.classes, entry.first_number))
+    part = read.parts["test"]
+    names = reading.classes or class_names(part.split.labels)
+    split = _respelt(part.split, names, "The data", "the model")
+    split = _last_first(split, part) if fields_last_first else split
+    return split, part.columns.text, read.summary(names)
 
 
 def rows_hash(*splits: Split) -> str:
@@ -103,6 +101,8 @@ def _about(source: Source, splits: dict[str, Split]) -> dict[str, Any]:
         about["paper_length"] = dict(entry.paper_length)
         about["social"] = entry.social
         about["full_rows"] = _full_rows(entry.full_rows)
+    if entry and entry.encoding:
+        about["encoding"] = entry.encoding
     return about
 
 

@@ -62,8 +62,8 @@ def tables(
 
 def phrases(count: int = 9000) -> list[tuple[str, str]]:
     """(label, phrase) pairs, the same at every call. Negation turns the label round."""
-    rng, found = random.Random(0), dict[str, str]()
-    while len(found) < count:
+    rng, labels = random.Random(0), dict[str, str]()
+    while len(labels) < count:
         good, negated = rng.random() < 0.5, rng.random() < 0.6
         adjectives = [SUBJECTS, NEGATED if negated else PLAINLY, (GOOD if good else BAD).split()]
         verbs = [DOERS, DO_NOT if negated else DO, (LIKING if good else DISLIKING).split(), THINGS]
@@ -75,5 +75,5 @@ def phrases(count: int = 9000) -> list[tuple[str, str]]:
             phrase = phrase.replace("is not", "isn't").replace("was not", "wasn't")
         if negated and "at all" not in phrase and rng.random() < 0.15:
             phrase += " at all"
-        found[phrase] = "positive" if good != negated else "negative"
-    return [(label, phrase) for phrase, label in found.items()]
+        labels[phrase] = "positive" if good != negated else "negative"
+    return [(label, phrase) for phrase, label in labels.items()]

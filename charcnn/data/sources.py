@@ -4,6 +4,7 @@ import difflib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,11 +12,13 @@ import pandas as pd
 
 from charcnn.data import catalogue, generated, pooled
 from charcnn.data.cells import as_text
-from charcnn.data.columns import Columns, as_names, find_columns, is_release, texts_of
+from charcnn.data.columns import Columns, find_columns, role, shared_columns, texts_of
 from charcnn.data.dataset import Split
 from charcnn.data.entries import Entry
-from charcnn.data.labels import label_key
-from charcnn.data.tables import read_lines, read_table, sheet_names
+from charcnn.data.folders import read_classes
+from charcnn.data.labels import counted, label_key, listed, single_label
+from charcnn.data.layout import Reading, odd_top_rows
+from charcnn.data.tables import Table, read_text, sheet_names
 from charcnn.errors import UserError
 
 Data: TypeAlias = str | Path | pd.DataFrame
@@ -25,9 +28,17 @@ Data: TypeAlias = str | Path | pd.DataFrame
 class Part:
     """One split, as its source gives it."""
 
+    where: str
     split: Split
     columns: Columns
     skipped: Counter[str]  # rows, by reason
+    notes: list[str]  # how it was read
+
+    def summary(self) -> str:
+        text, label = listed(self.columns.text), listed([self.columns.label])
+        notes = [*self.notes, f"text from {text}", f"label from {label}"]
+        notes += [f"skipped {count:,} ({reason})" for reason, count in self.skipped.items()]
+        return f"{counted(len(self.split), 'row')} of {self.where} ({'; '.join(notes)})"
 
 
 @dataclass(frozen=True)
@@ -40,148 +51,195 @@ class Source:
     def skipped(self) -> dict[str, int]:
         return dict(sum((part.skipped for part in self.parts.values()), Counter[str]()))
 
+    def summary(self, classes: Sequence[str]) -> str:
+        """How it was read, in one line. `classes` are the spellings that its labels took."""
+        parts = [part.summary() for part in self.parts.values()]
+        names = {label_key(name): name for name in classes}
+        labels = sorted({label for part in self.parts.values() for label in part.split.labels})
+        taken = {label: names.get(label_key(label), label) for label in labels}
+        merges = [
+            f"{listed([old])} into {listed([new])}" for old, new in taken.items() if old != new
+        ]
+        return f"Read {', '.join(parts)}." + (f" Merged {', '.join(merges)}." if merges else "")
+
 
 def read_source(
-    data: Data,
-    test: Data | None = None,
-    *,
-    text: Sequence[str] | None = None,
-    label: str | None = None,
-    sheet: str | None = None,
-    only_test: bool = False,
+    data: Data, test: Data | None = None, reading: Reading | None = None, only_test: bool = False
 ) -> Source:
     """All the splits of `data`, or with `only_test` the one to evaluate on."""
-    name, entry = "table", None
+    reading = reading or Reading()
+    entry = catalogue.entry_for(data) if isinstance(data, str) else None
     if isinstance(data, pd.DataFrame):
-        parts = {"train": _part("The DataFrame", as_text(data), text, label)}
-    elif (path := Path(data).expanduser()).is_file():
-        name = path.name.lstrip(".").split(".")[0]
-        parts = {"train": _file_part([path], None, text, label, sheet)}
-    elif (entry := catalogue.find(str(data))) and (entry.generated or entry.pooled):
-        name = str(data)
-        tables = _pooled(entry) if entry.pooled else generated.tables(name)
-        parts = {s: _part(name, as_text(t), text, label) for s, t in tables.items()}
+        name, parts = "table", {"train": _part("the DataFrame", as_text(data), reading)}
+    elif entry and (entry.generated or entry.pooled):
+        name, tables = str(data), _pooled(entry) if entry.pooled else generated.tables(str(data))
+        parts = {split: _part(name, as_text(table), reading) for split, table in tables.items()}
     else:
-        name = str(data) if entry else path.resolve().name
-        files = _files(str(data))
-        wanted = ["test"] if only_test and "test" in files else list(files)
-        parts = {split: _file_part(files[split], entry, text, label, sheet) for split in wanted}
-        if name == "amazon-polarity":
-            parts = {split: _polarity(part) for split, part in parts.items()}
+        name, files = (str(data), catalogue.download(str(data))) if entry else _own_files(data)
+        parts = _file_parts(files, entry, reading, only_test)
     if only_test:
         parts = {"test": parts["test"] if "test" in parts else parts["train"]}
     elif test is not None:
-        parts["test"] = _test_part(test, parts["train"].columns, bool(text or label), sheet)
+        parts["test"] = _test_part(test, parts["train"].columns, reading)
     return Source(name, entry, parts)
 
 
+def with_class_names(parts: dict[str, Part], classes: Sequence[str], first: int) -> dict[str, Part]:
+    """Names in place of class numbers. They count from `first`, unless the numbers rule it out."""
+    numbers = {label for part in parts.values() for label in part.split.labels}
+    for start in (first, 1 - first):
+        names = {str(number): name for number, name in enumerate(classes, start)}
+        if set(map(label_key, numbers)) <= set(names):
+            names = {number: names[label_key(number)] for number in numbers}
+            note = f"class {start} as {classes[0]!r}"
+            return {split: _renamed(part, names, note) for split, part in parts.items()}
+    return parts
+
+
 def _pooled(entry: Entry) -> dict[str, pd.DataFrame]:
-    sources = {
-        name: {split: part.split for split, part in read_source(name).parts.items()}
-        for name in entry.pooled
-    }
-    return pooled.tables(sources, entry.phrases)
+    sources = {name: read_source(catalogue.BuiltIn(name)).parts for name in entry.pooled}
+    splits = {name: {s: part.split for s, part in parts.items()} for name, parts in sources.items()}
+    return pooled.tables(splits, entry.phrases)
 
 
-def _files(name: str) -> dict[str, list[Path]]:
-    if catalogue.find(name):
-        return catalogue.download(name)
-    folder = Path(name).expanduser()
-    if files := catalogue.files_in(folder) or catalogue.local_files(name):
-        return files
-    if folder.is_dir():
-        raise UserError(f"The folder {name!r} has no train.csv or the like: name a file in it.")
+def _own_files(data: str | Path) -> tuple[str, catalogue.Files]:
+    path = Path(data).expanduser()
+    if path.is_file():
+        return path.name.lstrip(".").split(".")[0], {"train": [path]}
+    if path.is_dir():
+        return path.resolve().name, catalogue.files_in(path) or {"train": [path]}
+    if files := catalogue.local_files(str(data)):
+        return path.name, files
     names = catalogue.names()
-    close = difflib.get_close_matches(name.lower(), names, 3) or names
+    close = ", ".join(difflib.get_close_matches(str(data).lower(), names, 3) or names)
     raise UserError(
-        f"There is no file or data set {name!r}: check the path, or choose from {', '.join(close)}."
+        f"There is no file or data set {str(data)!r}: check the path, or choose from {close}."
     )
 
 
-def _test_part(test: Data, columns: Columns, named: bool, sheet: str | None) -> Part:
+def _file_parts(
+    files: catalogue.Files, entry: Entry | None, reading: Reading, only_test: bool
+) -> dict[str, Part]:
+    parts: dict[str, Part] = {}
+    for split in sorted(files, key=lambda split: only_test and split != "test"):
+        if split == "test" and not only_test and _lacks_labels(files[split][0], reading):
+            parts["train"].notes.append(f"passed over {files[split][0].name}, which has no labels")
+            continue
+        parts[split] = part = _file_part(files[split], entry, reading)
+        reading = replace(reading, preferred=reading.preferred or part.columns)
+        # Middling class numbers may count from 0 or from 1, and the other splits tell which.
+        middling = set(map(str, range(1, len(entry.classes)))) if entry else set()
+        if only_test and not set(part.split.labels) <= middling:
+            break
+    if entry is None:
+        # Zhang and LeCun's releases name their classes in a file of their own.
+        beside = files["train"][0].parent / "classes.txt"
+        classes = read_text(beside).split("\n") if beside.is_file() else []
+        return with_class_names(parts, [name.strip() for name in classes if name.strip()], 1)
+    if entry.language_codes:
+        return {split: _renamed(part, generated.language_names()) for split, part in parts.items()}
+    if entry.stars_from and files["train"][0].parent.name == entry.stars_from:
+        return {split: _polarity(part) for split, part in parts.items()}
+    return with_class_names(parts, entry.classes, entry.first_number)
+
+
+def _lacks_labels(path: Path, reading: Reading) -> bool:
+    """Competitions publish their test texts without labels."""
+    if path.is_dir() or not reading.preferred:
+        return False
+    (text, label), names = reading.preferred, Table(path, reading).columns
+    return set(text) <= set(names) and not any(n == label or role(n)[0] == "label" for n in names)
+
+
+def _test_part(test: Data, columns: Columns, reading: Reading) -> Part:
     """A test file is read by the training file's columns, or by its own if they were not named."""
-    if isinstance(test, pd.DataFrame):
-        where, table, paths = "The test DataFrame", as_text(test), []
-    elif (path := Path(test).expanduser()).is_file():
-        where, paths = path.name, [path]
-        table = read_table(path, sheet if sheet in sheet_names(path) else None, columns.text)
-    else:
-        return read_source(test, only_test=True).parts["test"]
-    shared = set(map(label_key, [*columns.text, columns.label])) <= set(map(label_key, table))
+    reading = replace(reading, preferred=columns)
+    if not isinstance(test, pd.DataFrame):
+        if not Path(test).expanduser().exists():
+            reading = Reading()
+        elif reading.sheet not in sheet_names(test):
+            reading.sheet = None
     try:
-        part = _part(where, table, *(columns if shared or named else (None, None)))
+        return read_source(test, None, reading, only_test=True).parts["test"]
     except UserError as error:
         raise UserError(f"In the test data: {error}") from error
-    return _with_class_names(part, _classes_beside(paths[0], table) if paths else ())
 
 
-def _file_part(
-    paths: list[Path],
-    entry: Entry | None,
-    text: Sequence[str] | None,
-    label: str | None,
-    sheet: str | None,
-) -> Part:
-    named = as_names(text)
-    table = read_table(paths[0], sheet, [*named, str(label)] if named and label else named)
-    if len(paths) > 1:  # shards of one table
-        table = pd.concat([table, *map(read_table, paths[1:])], ignore_index=True)
-        table.index += 1
-    if entry and entry.hub and {*entry.hub.text, entry.hub.label} <= set(table):
-        # The Hub's AG News has no title column; a local copy may have one.
-        text = text or (None if entry.hub.text == ("text",) else entry.hub.text)
-        label = label or entry.hub.label
-    part = _part(paths[0].name, table, text, label)
-    if entry and entry.language_codes:
-        return _renamed(part, generated.language_names())
-    return _with_class_names(part, entry.classes if entry else _classes_beside(paths[0], table))
+def _file_part(paths: list[Path], entry: Entry | None, reading: Reading) -> Part:
+    where = paths[0].resolve().name + (f" and {len(paths) - 1} more" if paths[1:] else "")
+    if paths[0].is_dir():
+        table, notes = read_classes(paths[0], reading)
+        return _part(where, table, Reading(["text"], "label"), notes)
+    file = Table(paths[0], reading)
+    table = file.read()
+    if paths[1:]:  # shards of one table
+        shards = [table, *(Table(path, reading).read() for path in paths[1:])]
+        if any(list(shard) != file.columns for shard in shards):
+            raise UserError(f"{listed(path.name for path in paths)} differ in columns: name one.")
+        table = pd.concat(shards).set_axis(range(1, sum(map(len, shards)) + 1))
+    # The Hub's AG News has no title column; a local copy may have one.
+    if entry and entry.hub and entry.hub.text != ("text",) and not reading.preferred:
+        reading = replace(reading, preferred=Columns(list(entry.hub.text), entry.hub.label))
+    if entry and entry.escaped_newlines:
+        table = table.apply(lambda cells: cells.str.replace("\\n", "\n", regex=False))
+    part = _part(where, table, reading, file.notes)
+    if (file.dialect or file.sheet) and not (reading.header_row or reading.no_header):
+        _check_top_rows(part, file.header, reading)
+    return part
 
 
-def _part(where: str, table: pd.DataFrame, text: Sequence[str] | None, label: str | None) -> Part:
+def _check_top_rows(part: Part, header: int, reading: Reading) -> None:
+    """Surveys and exports put more rows of names above their data, which must not be classes."""
+    if role(part.columns.text[-1])[0] == "text" and role(part.columns.label)[0] == "label":
+        return
+    labels = part.split.labels
+    odd = odd_top_rows(list(map(cache(label_key), labels)))
+    if odd and label_key(labels[odd - 1]) not in map(label_key, reading.classes):
+        first, last = part.split.rows.index[[0, odd - 1]]
+        rows = f"rows {first} to {last}" if odd > 1 else f"row {last}"
+        keep = f"--header-row {header}" if header else "--no-header"
+        raise UserError(
+            f"In {part.where}, {rows} may be more of the header, since no later row is labelled "
+            f"{listed(labels[:odd], 3)}: start below with --header-row {last}, or keep all rows "
+            f"with {keep}."
+        )
+
+
+def _part(where: str, table: pd.DataFrame, reading: Reading, notes: Sequence[str] = ()) -> Part:
     if table.empty:
-        raise UserError(f"{where} has no rows: put one text and its label on each row.")
-    columns = find_columns(table, text, label)
-    blank = pd.DataFrame(
-        {name: cells.str.isspace() | (cells == "") for name, cells in table.items()}
-    )
-    # Files that were joined end to end repeat their header, byte-order mark and all.
-    header = {name: [name, f"\ufeff{name}"] for name in [*columns.text, columns.label]}
+        raise UserError(f"There are no rows in {where}: put one text and its label on each row.")
+    text, label = shared_columns(table, reading.preferred)
+    text = list(reading.text or ([] if reading.label in text else text))
+    try:
+        columns = find_columns(table, text, reading.label or (None if label in text else label))
+    except UserError as error:
+        raise UserError(f"In {where}: {error}") from error
+    used = table[list(dict.fromkeys([*columns.text, columns.label]))]
+    given = used[columns.label].tolist()
+    single = {cell: single_label(cell) for cell in set(given)}
+    labels = pd.Series([single[cell] for cell in given], table.index, object)
     reasons = {
-        "no text": blank[columns.text].all(axis=1),
-        "no label": blank[columns.label],
-        "repeated header": table[list(header)].isin(header).all(axis=1),
+        "no text": used[columns.text].apply(lambda cells: cells.str.strip() == "").all(axis=1),
+        "no label": labels.isin([label for label in single.values() if not label_key(label)]),
+        "repeated header": used.isin({name: [name] for name in used}).all(axis=1),
     }
-    keep, skipped = ~blank.all(axis=1), Counter[str]()
+    keep, skipped = ~(reasons["no text"] & reasons["no label"]), Counter[str]()
     for reason, faulty in reasons.items():
         skipped[reason] = int((keep & faulty).sum())
         keep &= ~faulty
     if not keep.any():
         raise UserError(
-            f"{where} has no row with both a text in {columns.text[-1]!r} and a label in "
+            f"In {where}, there is no row with both a text in {columns.text[-1]!r} and a label in "
             f"{columns.label!r}: fill those columns, or name others with --text and --label."
         )
     rows = table if keep.all() else table[keep]
-    split = Split(texts_of(rows, columns.text), rows[columns.label].tolist(), rows)
-    return Part(split, columns, skipped)
+    split = Split(texts_of(rows, columns.text), labels[keep].tolist(), rows)
+    return Part(where, split, columns, +skipped, list(notes))
 
 
-def _classes_beside(path: Path, table: pd.DataFrame) -> Sequence[str]:
-    """The first paper's releases name their classes in a file of their own."""
-    names = path.with_name("classes.txt")
-    return read_lines(names) if names.is_file() and is_release(table) else ()
-
-
-def _with_class_names(part: Part, classes: Sequence[str]) -> Part:
-    """Names in place of class numbers, which count from 1 in the releases and from 0 on the Hub."""
-    numbers = set(part.split.labels) if classes else set()
-    from_one = is_release(part.split.rows) or str(len(classes)) in numbers
-    names = {str(number): name for number, name in enumerate(classes, int(from_one))}
-    return _renamed(part, names) if numbers and numbers <= set(names) else part
-
-
-def _renamed(part: Part, names: dict[str, str]) -> Part:
+def _renamed(part: Part, names: dict[str, str], *notes: str) -> Part:
     labels = [names.get(label, label) for label in part.split.labels]
-    return replace(part, split=replace(part.split, labels=labels))
+    return replace(part, split=replace(part.split, labels=labels), notes=[*part.notes, *notes])
 
 
 def _polarity(part: Part) -> Part:

@@ -6,110 +6,335 @@ import gzip
 import io
 import json
 import lzma
+import re
 import zipfile
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+import chardet
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from charcnn.data import layout
-from charcnn.data.cells import Row, as_cell, check_size, frames
-from charcnn.data.header import split_header
-from charcnn.data.labels import listed
+from charcnn.data import cells, layout, xlsx
+from charcnn.data.cells import Row, as_cell, check_size, text_frame, unique_names
+from charcnn.data.labels import counted, listed
+from charcnn.data.layout import NO_SEPARATOR, Reading, filled
 from charcnn.errors import UserError
 
 EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
+NO_TABLES = (".pdf", ".doc", ".docx", ".numbers", ".tar", ".tgz", ".7z", ".rar")
 COMPRESSED: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
-    ".zst": lambda path: pa.input_stream(path, compression="zstd"),
+    ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
     ".zip": lambda path: zipfile.Path(path, _only_member(path)).open("rb"),
 }
 _DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, CalamineError)
+_UNREADABLE = (OSError, OverflowError, ValueError, SyntaxError, csv.Error, pa.ArrowException)
+_FASTTEXT = re.compile(r"(?<!\S)__label__([^\s,;]+)(?!\S)")
 
 csv.field_size_limit(2**31 - 1)
 
 
-def read_table(
-    path: str | Path, sheet: str | None = None, named: Sequence[str] = ()
-) -> pd.DataFrame:
-    """A file's table, indexed by the row numbers that its owner sees in a spreadsheet.
+class Table:
+    """A file's table, which can be read again and again in bounded memory.
 
-    Columns that the user has `named` show which row is the header.
+    Rows have the numbers that a spreadsheet shows.
     """
-    return pd.concat(read_chunks(path, sheet, named))
 
+    rows: Callable[[], Iterator[Row]]  # all of them, a title too, with values as they are stored
 
-def read_chunks(
-    path: str | Path, sheet: str | None = None, named: Sequence[str] = ()
-) -> Iterator[pd.DataFrame]:
-    """The same table, some thousands of rows at a time."""
-    path = Path(path).expanduser()
-    with _explained(path):
-        kind = _kind(path)
-        check_size(path.name, size=_unpacked_size(path))
-        if kind in JSON:
-            yield from frames(path.name, *_json(path))
-        elif kind in PARQUET:
-            yield from frames(path.name, *_parquet(path))
+    def __init__(self, path: str | Path, reading: Reading | None = None) -> None:
+        self.path, self.reading = Path(path).expanduser(), reading or Reading()
+        self.name, self.sheet, self.charset = self.path.name, "", ""
+        self.dialect: dict[str, Any] = {}  # csv.reader's options, if it is such a file
+        self.header, self.first = 0, 1  # the header's row, if it has one, and the first below it
+        self.notes: list[str] = []  # how it was read
+        with explained(self.path):
+            self.kind = kind_of(self.path)
+            check_size(self.name, size=_unpacked_size(self.path))
+            if self.kind in PARQUET:
+                names = self._open_parquet()
+            elif self.kind in EXCEL:
+                names = self._open_workbook()
+            else:
+                names = self._open_text()
+        check_size(self.name, columns=len(names))
+        self.columns = unique_names(names)
+
+    def read(self) -> pd.DataFrame:
+        return pd.concat(self.chunks())
+
+    def chunks(self, typed: bool = False) -> Iterator[pd.DataFrame]:
+        """Some thousands of rows at a time: as text, or `typed` as they are stored."""
+        rows, count = self._body(), 0
+        size = min(cells.CHUNK_ROWS, 1_000_000 // max(len(self.columns), 1))
+        with explained(self.path):
+            while chunk := list(islice(rows, size)):
+                count += len(chunk)
+                check_size(self.name, rows=count)
+                numbers, values = map(list, zip(*chunk, strict=True))
+                if typed:
+                    yield pd.DataFrame(values, numbers, self.columns, dtype=object)
+                else:
+                    yield text_frame(self.columns, zip(*values, strict=True), numbers)
+        if not count:
+            raise UserError(f"{self.name} has no rows: put one text on each row, under a header.")
+
+    def lines(self) -> Iterator[str]:
+        with io.TextIOWrapper(_open(self.path), self.charset, newline="") as file:
+            while line := file.readline(cells.MAX_LINE):
+                if len(line) == cells.MAX_LINE:
+                    raise UserError(
+                        f"{self.name} has a line over the limit of {cells.MAX_LINE:,} characters: "
+                        "put one text on each row."
+                    )
+                yield line.removeprefix("\ufeff")
+
+    def _body(self) -> Iterator[Row]:
+        """Blank rows inside a table stay, so that results line up with the user's own sheet."""
+        width, expected = len(self.columns), self.first
+        has_gaps = bool(self.dialect or self.sheet)
+        for number, row in self.rows():
+            if number < self.first or has_gaps and len(row) != 1 and _is_blank(row):
+                continue
+            if len(row) != width:
+                if not _is_blank(row[width:]):
+                    raise UserError(
+                        f"Row {number} of {self.name} has {len(row)} cells where the table has "
+                        f"{counted(width, 'column')}: put quotes around any text that contains "
+                        "the separator, or give --sep or --header-row."
+                    )
+                row = (row + [""] * width)[:width]
+            if has_gaps and number > expected:
+                yield from ((gap, [""] * width) for gap in range(expected, number))
+            yield number, row
+            expected = number + 1
+
+    def _read_header(self) -> list[str]:
+        head = islice(self.rows(), 1000 + (self.reading.header_row or 0))
+        grid = [list(map(as_cell, row)) for _, row in head]
+        check_size(self.name, columns=max(map(len, grid), default=0))
+        header, first = layout.find_header(grid, self.reading)
+        self.first = first + 1
+        if first >= len(grid):
+            return []
+        if header is None:
+            self.notes.append("no header")
         else:
-            rows = _excel(path, sheet) if kind in EXCEL else _delimited(path, kind)
-            yield from frames(path.name, *split_header(path.name, rows, named))
+            self.header = header + 1
+            self.notes.append(f"header in row {self.header} ({listed(filled(grid[header]), 3)})")
+        if above := [i for i in range(first) if i != header and filled(grid[i])]:
+            shown = listed((filled(grid[i])[0] for i in above), 3)
+            self.notes.append(f"passed over {counted(len(above), 'row')} at the top ({shown})")
+        if self.dialect and (long := [n for n, row in enumerate(grid, 1) if "\n" in "".join(row)]):
+            self.notes.append(f"quoted texts that span lines, as in row {long[0]}")
+        if header is None:
+            return [""] * Counter(len(row) for row in grid[first:] if row).most_common(1)[0][0]
+        return grid[header]
+
+    def _open_text(self) -> list[str]:
+        self.charset = self.reading.charset or charset_of(self.path)
+        if self.charset not in ("utf-8", "utf-8-sig"):
+            self.notes.append(f"charset {self.charset}")
+        if self.kind in JSON:
+            return self._open_json()
+        head = [line[:20_000] for line in islice(self.lines(), 300)]
+        if not self.reading.sep and _FASTTEXT.search("".join(filled(head)[:1])):
+            self.rows = lambda: enumerate(map(_fasttext_row, self.lines()), 1)
+            self.notes.append("fastText's lines")
+            return ["text", "label"]
+        self.dialect = layout.find_dialect(head, self.kind, self.reading.sep)
+        separator = self.dialect["delimiter"]
+        # Only CSV has a rule for quotes. Other files are often written with no thought for them.
+        is_csv = self.kind == ".csv" and separator == NO_SEPARATOR and not self.reading.sep
+        if separator in ("\t", NO_SEPARATOR) and not layout.quotes_enclose(
+            self.lines(), self.dialect, spanning=is_csv
+        ):
+            self.dialect["quoting"] = csv.QUOTE_NONE
+            self.notes.append("quotation marks as plain characters")
+        self.rows = self._delimited_rows
+        return self._read_header()
+
+    def _delimited_rows(self) -> Iterator[Row]:
+        number = 0
+        try:
+            for number, row in enumerate(csv.reader(self.lines(), strict=True, **self.dialect), 1):
+                yield number, row
+        except csv.Error as error:
+            raise UserError(
+                f"Row {number + 1} of {self.name} has a quotation mark that does not enclose its "
+                'cell: put the whole cell in quotes, and write each quote inside it as "".'
+            ) from error
+
+    def _open_json(self) -> list[str]:
+        # A first pass finds the columns, since any record may bring a new one.
+        keys = list({key: None for _, record, _ in self.json_records() for key in record})
+        if {"data", "annotations"} <= set(keys):
+            raise UserError(f"{self.name} is Label Studio's JSON: export as CSV or JSON-MIN.")
+        self.rows = lambda: ((n, [r.get(key) for key in keys]) for n, r, _ in self.json_records())
+        return keys
+
+    def json_records(self) -> Iterator[tuple[int, dict[str, Any], str]]:
+        """Each object with its number and its own line of JSON."""
+        lines = self.lines()
+        with io.TextIOWrapper(_open(self.path), self.charset) as file:
+            start = file.read(1000).lstrip("\ufeff \t\n")
+            if re.match(r"\[|\{\s*\n", start):  # one document, and not one a line
+                whole = self._parsed(start + file.read(), None)
+                items = whole if isinstance(whole, list) else [whole]
+                lines = (json.dumps(item, ensure_ascii=False) for item in items)
+        for number, line in enumerate(lines, 1):
+            check_size(self.name, rows=number)
+            if not line.strip():
+                continue
+            record = self._parsed(line, number)
+            nested = isinstance(record, dict) and {*map(type, record.values())} <= {list, dict}
+            if not isinstance(record, dict) or number == 1 and record and nested:
+                raise UserError(
+                    f"Item {number} of {self.name} holds no text of its own: save each split as a "
+                    'file with one object a line, as in {"text": "...", "label": "..."}.'
+                )
+            yield number, record, line
+
+    def _parsed(self, text: str, number: int | None) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError as error:
+            cause = getattr(error, "msg", "a number is too long")
+            line = number or getattr(error, "lineno", 1)
+            raise UserError(
+                f"Line {line} of {self.name} is not JSON that can be read ({cause}): correct it."
+            ) from error
+
+    def _open_parquet(self) -> list[str]:
+        with seekable(self.path) as source:
+            file = pq.ParquetFile(source)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            size = sum(group.total_byte_size for group in groups)
+            check_size(self.name, size=size, rows=file.metadata.num_rows)
+            # A dictionary stores a repeated text once, so its copies are counted, not made.
+            packed = pq.ParquetFile(source, read_dictionary=[c.path for c in file.schema])
+            size = 0
+            for batch in packed.iter_batches(1000):
+                size += sum(map(_unpacked_bytes, batch.columns))
+                check_size(self.name, size=size)
+        self.rows = lambda: enumerate(self._parquet_rows(), 1)
+        return file.schema_arrow.names
+
+    def _parquet_rows(self) -> Iterator[list[Any]]:
+        for batch in self.batches():
+            yield from map(list, zip(*(c.to_pylist() for c in batch.columns), strict=True))
+
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        with seekable(self.path) as source:
+            yield from pq.ParquetFile(source).iter_batches(1000)
+
+    def _open_workbook(self) -> list[str]:
+        book, wanted = _workbook(self.path), self.reading.sheet
+        if wanted is None:
+            names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        elif not (names := [n for n in book.sheet_names if n.casefold() == wanted.casefold()]):
+            raise UserError(
+                f"{self.name} has no sheet {wanted!r}: choose one of {listed(book.sheet_names)}."
+            )
+        grids = {}
+        for name in names:
+            with seekable(self.path) as file:
+                xlsx.check_extent(file, name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            grids[name] = sheet.to_python(skip_empty_area=False)
+        scores = {name: _table_likeness(grid) for name, grid in grids.items()}
+        names = [name for name in scores if scores[name] == max(scores.values())]
+        if len(names) != 1:
+            raise UserError(
+                f"{self.name} has tables on the sheets {listed(names)}: choose one with --sheet."
+            )
+        self.sheet, grid = names[0], grids[names[0]]
+        self.rows = lambda: enumerate(grid, 1)
+        if len(book.sheet_names) > 1:
+            self.notes.append(f"sheet {self.sheet!r}")
+        return self._read_header()
+
+
+def read_table(path: str | Path, sheet: str | None = None, **options: Any) -> pd.DataFrame:
+    """A file's whole table. The options are the fields of `Reading`."""
+    return Table(path, Reading(sheet=sheet, **options)).read()
+
+
+def read_text(path: Path, charset: str | None = None) -> str:
+    with explained(path):
+        check_size(path.name, size=_unpacked_size(path))
+        with io.TextIOWrapper(_open(path), charset or charset_of(path)) as file:
+            return file.read().removeprefix("\ufeff")
 
 
 def sheet_names(path: str | Path) -> list[str]:
     """A workbook's sheets. Other kinds of file have none."""
     path = Path(path).expanduser()
-    with _explained(path):
-        return _workbook(path).sheet_names if _kind(path) in EXCEL else []
+    with explained(path):
+        return _workbook(path).sheet_names if kind_of(path) in EXCEL else []
 
 
-def read_lines(path: Path) -> list[str]:
-    with _explained(path), _open_text(path) as file:
-        return [line.strip() for line in file if line.strip()]
+def charset_of(path: Path) -> str:
+    """chardet's answer on the lines that are more than ASCII, however late they come."""
+    sample = b""
+    with _open(path) as file:
+        while len(sample) < 100_000 and (block := file.read(1 << 16) + file.readline(1 << 20)):
+            if _beyond_ascii(block):
+                sample += b"".join(line for line in block.splitlines(True) if _beyond_ascii(line))
+    return chardet.detect(sample, prefer_superset=True, compat_names=False)["encoding"] or "utf-8"
+
+
+def _beyond_ascii(content: bytes) -> bool:
+    return not content.isascii() or b"\0" in content or b"\x1b" in content  # UTF-16, ISO 2022
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
+    """Whatever goes wrong in reading a file becomes one sentence."""
     try:
         yield
+    except UserError:
+        raise
     except FileNotFoundError as error:
         raise UserError(f"There is no file {str(path)!r}: check its name and folder.") from error
     except UnicodeError as error:
+        charset = getattr(error, "encoding", "Unicode").replace("charmap", "one charset")
         raise UserError(
-            f"{path.name} is not Unicode text, and guessing its encoding could garble it: "
-            "save it as 'CSV UTF-8' or as an Excel workbook."
+            f"{path.name} is not all text in {charset}: name its charset with --charset."
         ) from error
-    except (OSError, pa.ArrowException, *_DAMAGED) as error:
-        cause = getattr(error, "strerror", None) or str(error).rstrip(".")
+    except (*_UNREADABLE, *_DAMAGED) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
         raise UserError(f"{path.name} cannot be read ({cause}): save a fresh copy.") from error
 
 
-def _kind(path: Path) -> str:
+def kind_of(path: Path) -> str:
     """The extension under the compression's own."""
     if path.suffix.lower() in COMPRESSED:
         path = Path(_only_member(path) if path.suffix.lower() == ".zip" else path.stem)
-    if path.suffix.lower() in (".pdf", ".doc", ".docx", ".numbers", ".tar", ".tgz", ".7z", ".rar"):
+    if path.suffix.lower() in NO_TABLES:
         raise UserError(f"{path.name} is no table: give CSV, TSV, Excel, JSON Lines or Parquet.")
     return path.suffix.lower()
 
 
-def _only_member(path: Path) -> str:
-    with zipfile.ZipFile(path) as archive:
-        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-    if len(names) != 1:
-        raise UserError(f"{path.name} holds {len(names)} files: unpack it and give one of them.")
-    return names[0]
+def seekable(path: Path) -> IO[bytes]:
+    if path.suffix.lower() not in COMPRESSED:
+        return _open(path)
+    with _open(path) as file:
+        return io.BytesIO(file.read())
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -117,17 +342,12 @@ def _open(path: Path) -> IO[bytes]:
     return unpack(path) if unpack else path.open("rb")
 
 
-def _open_text(path: Path) -> IO[str]:
-    with _open(path) as file:
-        encoding = json.detect_encoding(file.read(4))  # UTF-8, -16 or -32, by byte-order mark
-    return io.TextIOWrapper(_open(path), encoding, newline="")
-
-
-def _seekable(path: Path) -> IO[bytes]:
-    if path.suffix.lower() not in COMPRESSED:
-        return _open(path)
-    with _open(path) as file:
-        return io.BytesIO(file.read())
+def _only_member(path: Path) -> str:
+    with zipfile.ZipFile(path) as archive:
+        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+    if len(names) != 1:
+        raise UserError(f"{path.name} holds {len(names)} files: unpack it first.")
+    return names[0]
 
 
 def _unpacked_size(path: Path) -> int:
@@ -135,102 +355,39 @@ def _unpacked_size(path: Path) -> int:
         return path.stat().st_size
     size = 0
     with _open(path) as file:
-        while block := file.read(1 << 20):
+        for block in iter(partial(file.read, 1 << 20), b""):
             size += len(block)
             check_size(path.name, size=size)
     return size
 
 
-def _delimited(path: Path, kind: str) -> Iterator[Row]:
-    with _open_text(path) as file:
-        dialect = layout.find_dialect(file.readlines(50_000), kind)
-    if dialect["delimiter"] in ("\t", layout.NO_SEPARATOR) and not _well_quoted(path, dialect):
-        dialect["quoting"] = csv.QUOTE_NONE  # such files often have quotes as ordinary characters
-    number = 0
-    with _open_text(path) as file:
-        try:
-            for number, cells in enumerate(csv.reader(file, strict=True, **dialect), 1):
-                yield number, cells
-        except csv.Error as error:
-            raise UserError(
-                f"Row {number + 1} of {path.name} has a quotation mark that does not enclose its "
-                'cell: put the whole cell in quotes, and write each quote inside it as "".'
-            ) from error
+def _unpacked_bytes(array: pa.Array) -> int:
+    if isinstance(array, pa.DictionaryArray):
+        return pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0
+    if isinstance(array, pa.StructArray):
+        return sum(map(_unpacked_bytes, array.flatten()))
+    return _unpacked_bytes(array.values) if hasattr(array, "values") else array.nbytes
 
 
-def _well_quoted(path: Path, dialect: dict[str, Any]) -> bool:
-    with _open_text(path) as file:
-        try:
-            deque(csv.reader(file, strict=True, **dialect), maxlen=0)
-        except csv.Error:
-            return False
-    return True
+def _is_blank(row: list[Any]) -> bool:
+    return not any(as_cell(value).strip() for value in row)
 
 
-def _json(path: Path) -> tuple[list[str], Iterator[Row]]:
-    # A first pass finds the columns, since any record may bring a new one.
-    keys = list({key: None for _, record in _records(path) for key in record})
-    return keys, ((n, [as_cell(record.get(key)) for key in keys]) for n, record in _records(path))
-
-
-def _records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    with _open_text(path) as file:
-        array = file.read(1000).lstrip().startswith("[")
-    with _open_text(path) as file:
-        number = 1
-        try:
-            items: Any = json.load(file) if array else file
-            for number, item in enumerate(items, 1):
-                check_size(path.name, rows=number)
-                if array or item.strip():
-                    yield number, {**(item if array else json.loads(item))}
-        except (json.JSONDecodeError, TypeError) as error:
-            raise UserError(
-                f"Line {number - 1 + getattr(error, 'lineno', 1) if array else number} of "
-                f"{path.name} is not a JSON object: write each row on one line, as in "
-                '{"text": "...", "label": "..."}.'
-            ) from error
-
-
-def _parquet(path: Path) -> tuple[list[str], Iterator[Row]]:
-    def rows() -> Iterator[list[str]]:
-        size = 0
-        with _seekable(path) as source:
-            for batch in pq.ParquetFile(source).iter_batches(1000):
-                size += batch.nbytes
-                check_size(path.name, size=size)
-                columns = [map(as_cell, column.to_pylist()) for column in batch.columns]
-                yield from map(list, zip(*columns, strict=True))
-
-    with _seekable(path) as source:
-        file = pq.ParquetFile(source)
-        check_size(path.name, rows=file.metadata.num_rows)
-        return file.schema_arrow.names, enumerate(rows(), 1)
+def _fasttext_row(line: str) -> list[Any]:
+    labels = _FASTTEXT.findall(line)
+    return [_FASTTEXT.sub("", line).strip(), labels if len(labels) > 1 else "".join(labels)]
 
 
 def _workbook(path: Path) -> CalamineWorkbook:
-    with _seekable(path) as file:
+    with seekable(path) as file:
         if zipfile.is_zipfile(file):  # most workbooks are archives inside
             check_size(path.name, size=sum(m.file_size for m in zipfile.ZipFile(file).filelist))
         file.seek(0)
         return CalamineWorkbook.from_filelike(file)
 
 
-def _excel(path: Path, sheet: str | None) -> Iterator[Row]:
-    book = _workbook(path)
-    if sheet is None:
-        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    elif not (names := [n for n in book.sheet_names if n.casefold() == sheet.casefold()]):
-        raise UserError(
-            f"{path.name} has no sheet {sheet!r}: choose one of {listed(book.sheet_names)}."
-        )
-    grids = {
-        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-        for name in names
-    }
-    names = layout.likeliest_sheets(grids)
-    if len(names) != 1:
-        raise UserError(
-            f"{path.name} has tables on the sheets {listed(names)}: choose one with --sheet."
-        )
-    return enumerate(([as_cell(value) for value in row] for row in grids[names[0]]), 1)
+def _table_likeness(grid: list[list[Any]]) -> tuple[int, bool, bool]:
+    """How much a sheet looks like a table of texts, as opposed to notes or nothing."""
+    top = [list(map(as_cell, row)) for row in grid[:20]]
+    wide = sum(len(filled(row)) > 1 for row in top)
+    return min(max(map(layout.familiarity, top), default=0), 2), wide > 2, bool(grid)

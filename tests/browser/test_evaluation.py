@@ -67,6 +67,9 @@ def test_an_upload_is_labelled_evaluated_and_downloaded(page, model, tmp_path):
     assert result.prediction.tolist() == ["birds", "007", ""]
     page.get_by_text("Evaluate on it").click()
     expect(page.get_by_text("on 3 rows")).to_be_visible()
+    assert download(page, "Download the result").equals(result)
+    page.get_by_text("No header").click()
+    expect(page.get_by_text("“Label column”")).to_be_visible()
 
     page.get_by_role("button", name="Remove my notes.csv").click()
     expect(page.get_by_text("Evaluate on it")).to_be_hidden()  # but it stays chosen

@@ -62,7 +62,7 @@ def test_findings_state_each_fault(report):
     said = " ".join(findings(report))
     for fact in [
         "6 rows",
-        "no text: 1",
+        "skipped 1 (no text)",
         "1 exact duplicate;",
         "rows 2, 3, 4",
         "2 test rows",

@@ -94,3 +94,27 @@ def test_listing_the_catalogue_imports_no_pandas():
     environment = os.environ | {"PYTHONPATH": str(Path(catalogue.__file__).parents[2])}
     modules = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
     assert not {"pandas", "huggingface_hub"} & set(modules.split())
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_all_splits_number_their_classes_alike(local, save, first):
+    for split, numbers in {"train": range(first, first + 4), "test": (1, 2, 3)}.items():
+        rows = "".join(f"{n},{split} {word} {'x' * n}\n" for n in numbers for word in "abcdef")
+        save(f"label,text\n{rows}", f"sets/ag-news/{split}.csv")
+    expected = "World" if first else "Sports"
+    assert load_dataset("ag-news").test.labels[0] == load_split("ag-news").labels[0] == expected
+
+
+def test_yelps_escaped_line_ends_become_line_ends(local):
+    local("yelp", 5, train=50, test=5)
+    assert load_split("yelp").texts[0] == "Title 0 A test\nrow"
+
+
+@pytest.mark.parametrize("place", ["", "sets/"])
+@pytest.mark.parametrize("name", ["keyword", "sentiment"])
+def test_a_folder_comes_before_a_built_in_set(local, save, reviews, monkeypatch, place, name):
+    path = save(reviews({"a": 9, "b": 9}).to_csv(index=False), f"{place}{name}/train.csv")
+    monkeypatch.chdir(path.parents[2 if place else 1])
+    data = load_dataset(name)
+    assert data.labels == ["a", "b"] and not data.about["catalogue"]
+    assert load_split(catalogue.BuiltIn("keyword")).labels[0] in KEYWORDS

@@ -10,6 +10,9 @@ VALUES = {
     "classes": ["a", "b"] * 4,
     "ids": list(range(100, 108)),
     "words": [f"word{i}" for i in range(8)],
+    "empty": [""] * 8,
+    "stray": ["some words cut off", *[""] * 7],
+    "prices": [f"${i}.50" for i in range(8)],
 }
 
 
@@ -29,6 +32,9 @@ def table(**columns):
         ({"Nr": "ids", "Wer": "words", "Satz": "prose", "Art": "classes"}, ["Satz"], "Art"),
         ({"surname": "words", "country": "classes"}, ["surname"], "country"),
         ({"reviewText": "prose", "note": "prose", "y": "classes"}, ["reviewText"], "y"),
+        ({"v1": "classes", "v2": "prose", "a": "stray", "b": "stray"}, ["v2"], "v1"),
+        ({"Comments": "empty", "Story": "prose", "y": "classes"}, ["Story"], "y"),
+        ({"Answer": "classes", "Story": "prose", "label": "classes"}, ["Story"], "label"),
     ],
 )
 def test_columns_are_found_by_name_or_content(columns, text, label):
@@ -45,6 +51,7 @@ def test_columns_are_found_by_name_or_content(columns, text, label):
         ({"text": "prose", "a": "classes", "b": "classes"}, "'a', 'b'.*--label"),
         ({"before": "prose", "after": "prose", "label": "classes"}, "'before', 'after'.*--text"),
         ({"id": "ids", "label": "classes"}, "--text"),
+        ({"price": "prices", "label": "classes"}, "--text"),
         ({"text": "prose"}, "only one column"),
     ],
 )

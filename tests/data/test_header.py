@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from charcnn.data.header import split_header
-from charcnn.data.load import load_split
-from charcnn.data.tables import read_table
+from charcnn.data.layout import Reading, filled, find_header
+from charcnn.data.load import load_dataset, load_split
+from charcnn.data.tables import Table, read_table
 from charcnn.errors import UserError
 
 THINGS = ("Tee", "Kuchen", "Salat", "Reis", "Saft", "Brei", "Fisch", "Käse")
@@ -18,78 +18,83 @@ HEADER = "Kommentar;Stimmung\n"
     "top",
     [
         HEADER,
-        "Satz des Kunden;Urteil\n",
         "Wie hat es dir heute geschmeckt?;Urteil\n",
-        "Kommentar:;Stimmung:\n",
-        "1. Frage;2. Frage\n",
+        "Story;2023\n",
+        ";Urteil\n",
         "评论;类别\n",
-        "Klasse;7B\n" + HEADER,
-        "Klasse;7B\nLehrerin;Anna\n" + HEADER,
-        "Titel;Eine Umfrage in der Mensa\nStand;03.05.2024\n" + HEADER,
-        "Quelle:;Mensa\nWie hat es dir geschmeckt?;Urteil\n",
-        "Erstellt von;Anna\ntext;Stimmung\n",  # the fix that the message gives
+        "Umfrage\n" + HEADER,
+        "Umfrage;\nKlasse 7B;\n;\n" + HEADER,
+        "Umfrage\n\n",
         "sep=;\n",
         "",
     ],
 )
-def test_the_data_starts_below_an_unfamiliar_header(save, top):
+def test_the_data_starts_below_any_title_and_header(save, top):
     table = read_table(save(top + BODY))
     assert [";".join(row) for row in table.to_numpy()] == BODY.splitlines()
 
 
+def test_no_later_row_is_the_header_by_its_words(save):
+    rows = "1,Agent,Bug,It fails\n2,User,Question,How so\n3,User,Bug,It froze\n"
+    table = read_table(save("Ticket,From,Type,Message\n" + rows))
+    assert list(table) == ["Ticket", "From", "Type", "Message"] and len(table) == 3
+
+
+def test_a_header_may_leave_most_columns_unnamed(save):
+    table = read_table(save("Satz;Urteil;;;\n" + BODY.replace("\n", ";a;b;c\n")))
+    assert list(table)[:3] == ["Satz", "Urteil", "column 3"] and len(table) == len(THINGS)
+
+
+def test_the_summary_names_what_was_not_read_as_data(save):
+    path = save("Umfrage\nSehr lecker;Naja\n" + BODY + "Der Rest;JA\nOhne Urteil;\n")
+    assert load_dataset(path).summary == (
+        "Read 9 rows of data.csv (header in row 2 ('Sehr lecker', 'Naja'); passed over 1 row at "
+        "the top ('Umfrage'); text from 'Sehr lecker'; label from 'Naja'; skipped 1 (no label)). "
+        "Merged 'JA' into 'Ja'."
+    )
+    assert load_split(path, no_header=True).texts[0] == "Sehr lecker"
+
+
 @pytest.mark.parametrize(
-    ("top", "body"),
+    "top",
     [
-        ("Das Brot war trocken;naja", BODY.replace("Ja", "ja").replace("Nein", "nein")),
-        ("Das Brot war heute schon wieder viel zu trocken;Naja", BODY),
-        ("Das Brot war trocken.;Naja", BODY),
-        ("01.03.2024;Trocken;Naja", BODY.replace("Der", "02.03.2024;Der")),
+        "Klasse;7B\n" + HEADER,
+        "Erstellt;heute\nGeändert;heute\n" + HEADER,
+        'Q2;Q1\nWarum?;Wie war es?\n"{""ImportId"":2}";"{""ImportId"":1}"\n',
     ],
 )
-def test_a_first_row_whose_label_never_recurs_is_kept(save, top, body):
-    assert ";".join(read_table(save(f"{top}\n{body}")).loc[1]) == top
+def test_more_rows_of_header_get_a_message_whose_options_work(save, top):
+    path, last = save(top + BODY), top.count("\n")
+    with pytest.raises(UserError, match=f"more of the header.*--header-row {last}, or"):
+        load_split(path)
+    assert load_split(path, header_row=last).labels == ["Nein", "Ja"] * 4
+    assert len(load_split(path, no_header=True)) == len(THINGS) + last
 
 
-@pytest.mark.parametrize("first", ["Das Brot war trocken;Naja", "Trocken;Nein"])
-def test_an_odd_first_row_under_a_header_is_data(save, first):
-    assert ";".join(read_table(save(f"{HEADER}{first}\n{BODY}")).loc[2]) == first
+def test_columns_can_be_named_by_any_row_of_the_header(save):
+    path = save("Q2;Q1\nWarum?;Wie war es?\n" + BODY)
+    assert len(load_split(path, text="Q2", label="Q1", header_row=2)) == len(THINGS)
 
 
-@pytest.mark.parametrize(
-    ("top", "message"),
-    [
-        ("Erstellt von;Anna\n" + HEADER, r"row 1 \('Erstellt von', 'Anna'\) or row 2 .* 'text'"),
-        ("Das Brot war trocken;Naja\n", r"header or with data in row 1 \('Das Brot.* 'text'"),
-    ],
-)
-def test_a_row_that_could_be_either_gets_a_message_whose_fix_works(save, top, message):
-    with pytest.raises(UserError, match=message):
-        read_table(save(top + BODY))
-    assert len(load_split(save("text;Stimmung\n" + top + BODY))) == len(THINGS) + top.count("\n")
-    header = top.splitlines()[-1].split(";")
-    rows = load_split(save(top + BODY), text=header[:1], label=header[1])
-    assert (list(rows.rows), len(rows)) == (header, len(THINGS))
-
-
-@pytest.mark.parametrize("top", ["", "Kommentar \n", "Äußerung\n", "# Exported: today\ntext\n"])
+@pytest.mark.parametrize("top", ["", "Kommentar \n", "Äußerung\n", "text\n"])
 @pytest.mark.parametrize("end", ["", ";"])
 def test_a_lone_column_keeps_every_text(save, top, end):
-    texts = ["Nicht gut", "Prima", "很好吃", *(f"Der {thing} war gut" for thing in THINGS)]
-    lines = (top + "\n".join(texts) + "\n").replace("\n", end + "\n")
-    assert read_table(save(lines)).iloc[:, 0].tolist() == texts
+    texts = ["# Bug: crash", "Prima", "很好吃", *(f"Der {thing} war gut" for thing in THINGS)]
+    table = Table(save((top + "\n".join(texts) + "\n").replace("\n", end + "\n")))
+    assert table.read().iloc[:, 0].tolist() == texts
+    assert table.notes == [f"header in row 1 ({top[:-1]!r})" if top else "no header"]
 
 
 def test_a_space_after_each_separator_needs_no_header(save):
     assert load_split(save(BODY.replace(";", ", "))).labels == ["Nein", "Ja"] * 4
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.lists(st.sampled_from(["", " ", "a", "B:", "7", "c d e f", "g?"]), max_size=3)))
-def test_any_grid_gives_its_last_rows_in_order_or_a_message(grid):
-    try:
-        _, rows = split_header("data.csv", enumerate(grid, 1))
-    except UserError as error:
-        assert "not clear" in str(error)
-        return
-    kept = [cells for _, cells in rows if "".join(cells).strip()]
-    assert not kept or kept == [cells for cells in grid if "".join(cells).strip()][-len(kept) :]
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.lists(st.sampled_from(["", " ", "a", "text", "7", "c d e"]), max_size=3)))
+def test_no_row_that_fills_the_table_is_passed_over(grid):
+    header, first = find_header(grid, Reading())
+    assert header in (None, first - 1)
+    width = max(map(len, grid), default=0)
+    assert all(
+        len(filled(row)) < max(width, 1) for i, row in enumerate(grid[:first]) if i != header
+    )

@@ -155,3 +155,15 @@ def test_the_card_gets_no_rows_and_no_paths(save, reviews):
 def test_a_missing_source_suggests_a_name():
     with pytest.raises(UserError, match="no file or data set 'ag_news'.*ag-news"):
         load_dataset("ag_news")
+
+
+def test_labels_that_mean_other_things_stay_apart(reviews):
+    names = ["A B", "AB", "x2", "x²"]
+    assert load_dataset(reviews(dict.fromkeys(names, 10))).labels == names
+
+
+def test_a_list_of_one_label_is_that_label():
+    table = pd.DataFrame({"text": list("xyz"), "label": [["a"], [], "['b']"]})
+    assert load_split(table).labels == ["a", "b"]
+    with pytest.raises(UserError, match="One label a text"):
+        load_split(table.assign(label=[["a", "b"]] * 3))

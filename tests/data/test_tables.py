@@ -7,14 +7,15 @@ import zipfile
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from xlsxwriter import Workbook
 
 from charcnn.data import cells
 from charcnn.data.load import load_split
-from charcnn.data.tables import read_chunks, read_table
+from charcnn.data.tables import Table, read_table
 from charcnn.errors import UserError
 
 ROWS = [
@@ -43,11 +44,18 @@ def zipped(files):
     return buffer.getvalue()
 
 
-def workbook(sheets, corner=(0, 0)):
+def parquet(**columns):
+    pq.write_table(pa.table(columns), buffer := io.BytesIO(), store_schema=False)
+    return buffer.getvalue()
+
+
+def workbook(sheets, corner=(0, 0), top=()):
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True}) as book:
         for name, rows in sheets.items():
             sheet = book.add_worksheet(name)
+            for y, row in enumerate(top):
+                sheet.write_row(y, 0, row)
             for y, row in enumerate(rows, corner[0]):
                 sheet.write_row(y, corner[1], row)
     return buffer.getvalue()
@@ -65,11 +73,8 @@ SPELLINGS = {
     "commas.tsv": CSV,
     "padded.csv": "label, text\n" + "".join(f"{b}, {quoted(a)}\n" for a, b in ROWS),
     "title.csv": "Our reviews\n\n" + CSV,
-    "details.csv": "Subject,Biology\nExported,today\n" + CSV,
-    "details-unfamiliar.csv": "Klasse,7B\nVon,Anna\n\nSatz,Urteil\n" + BODY,
-    "details-twice.csv": "Made,today\nChanged,today\n" + CSV,
+    "details.csv": "Subject,Biology\nExported,today\n\n" + FRAME.to_csv(),
     "named-after-a-class.csv": "message,good\n" + BODY,
-    "groups.csv": "Input,Output\n" + CSV,
     "blank-rows.csv": "text,label\n\n  \n" + BODY + ",\n,\n\n",
     "index.csv": FRAME.to_csv(),
     "numbered-columns.csv": pd.DataFrame(ROWS).to_csv(),
@@ -98,7 +103,6 @@ def test_every_spelling_gives_the_same_rows(save, name):
 REFUSALS = {
     "empty.csv": ("", "no rows"),
     "header.csv": ("text,label\n", "no rows"),
-    "legacy.csv": ("text,label\ncafé,a\n".encode("cp1252"), "CSV UTF-8"),
     "comma.csv": ("text,label\nfine,a\nwell, no,b\n", "Row 3 .* 3 cells"),
     "quote.csv": ('text,label\nfine,a\n"open,b\nnext,a\n', "Row 3 .* quotation mark"),
     "cut.csv.gz": (gzip.compress(CSV.encode())[:-20], "cannot be read"),
@@ -106,7 +110,12 @@ REFUSALS = {
     "text.xlsx": (CSV, "cannot be read"),
     "two.zip": (zipped({"a.csv": CSV, "b.csv": CSV}), "2 files"),
     "broken.jsonl": ('{"text": "a"}\n\n{"text": \n', "Line 3"),
-    "strings.jsonl": ('"a"\n', "Line 1"),
+    "strings.jsonl": ('"a"\n', "Item 1"),
+    "long-number.jsonl": (f'{{"text": "a", "n": {"1" * 4301}}}', "number is too long"),
+    "splits.json": ('{"train": [["a", "b"]], "test": [["c", "d"]]}', "each split as a file"),
+    "studio.json": ('[{"id": 1, "data": {"text": "a"}, "annotations": []}]', "JSON-MIN"),
+    "far-date.parquet": (parquet(day=pa.array([2**31 - 1], pa.date32())), "cannot be read"),
+    "stray.xlsx": (workbook({"Data": [["x"]]}, (1_048_575, 16_383), SHEET), "XFD1048576"),
     "two.xlsx": (workbook({"2023": SHEET, "2024": SHEET}), "'2023', '2024'.*--sheet"),
     "essay.pdf": ("%PDF", "no table"),
 }
@@ -140,6 +149,54 @@ def test_quotes_are_ordinary_characters_in_a_bare_tab_separated_file(save):
     assert table["column 2"].tolist() == ['"Yes" she said', '"Win', "ok"]
 
 
+@pytest.mark.parametrize(("name", "end"), [("a.txt", ""), ("a.tsv", "\tbad")])
+def test_an_inch_mark_closes_no_quote_of_an_earlier_line(save, name, end):
+    texts = ["The lamp is great", '"Never again', "The tent leaks", 'It is only 12"', "It is fine"]
+    table = read_table(save("".join(f"{text}{end}\n" for text in texts), name))
+    assert table["column 1"].tolist() == texts
+
+
+@pytest.mark.parametrize(
+    ("charset", "text"),
+    [
+        ("cp1252", "The café’s crème brûlée cost £5 – “très bien”"),
+        ("cp1251", "Очень хороший товар, всем рекомендую его купить"),
+        ("gb18030", "这家餐厅的服务非常好，我们下次还会再来吃饭"),
+        ("utf-8", "Only one é"),
+    ],
+)
+def test_a_charset_is_detected_however_late_it_shows(save, charset, text):
+    lines = "text;label\n" + "plain words;a\n" * 20_000 + f"{text};b\n"
+    assert read_table(save(lines.encode(charset)))["text"].iloc[-1] == text
+
+
+def test_options_overrule_the_charset_and_the_separator(save):
+    path = save("text#label\né, è#a\n".encode("cp850"))
+    assert read_table(path, charset="cp850", sep="#").loc[2].tolist() == ["é, è", "a"]
+    with pytest.raises(UserError, match="not all text in utf-8.*--charset"):
+        read_table(path, charset="utf-8")
+    for options in ({"charset": "hex"}, {"sep": "ab"}, {"header_row": 0}):
+        with pytest.raises(UserError, match="Give --"):
+            read_table(path, **options)
+
+
+def test_fasttext_lines_are_read(save):
+    split = load_split(save("__label__a one, two\n\nthree __label__b\n", "train.txt"))
+    assert (split.texts, split.labels) == (["one, two", "three"], ["a", "b"])
+
+
+def test_a_text_that_parquet_stores_once_counts_each_time(save):
+    texts = pa.DictionaryArray.from_arrays(pa.array([0] * 3000), ["x" * 1_000_000])
+    with pytest.raises(UserError, match="unpacked"):
+        Table(save(parquet(text=texts), "a.parquet"))
+
+
+def test_an_endless_line_is_refused(save, monkeypatch):
+    monkeypatch.setattr(cells, "MAX_LINE", 100)
+    with pytest.raises(UserError, match="line over the limit"):
+        read_table(save("x" * 1000))
+
+
 @pytest.mark.parametrize("header", ["", "text\n"])
 def test_one_text_a_line_keeps_its_commas(save, header):
     lines = ["Hello, world", "Well, no, thanks", "text me", "Fine, then"]
@@ -162,8 +219,8 @@ def test_json_values_become_text_and_late_keys_become_columns(save):
 
 
 def test_chunks_add_up_to_the_table(save, monkeypatch):
-    monkeypatch.setattr(cells, "CHUNK_CELLS", 8)
-    chunks = list(read_chunks(save(CSV)))
+    monkeypatch.setattr(cells, "CHUNK_ROWS", 4)
+    chunks = list(Table(save(CSV)).chunks())
     assert [chunk.index.tolist() for chunk in chunks] == [[2, 3, 4, 5], [6, 7]]
 
 
@@ -194,6 +251,9 @@ def test_the_limit_on_bytes_counts_them_unpacked(save, monkeypatch):
 )
 def test_what_a_csv_writer_wrote_is_read_back(save, texts, separator):
     rows = [[text, "ab"[i % 2]] for i, text in enumerate(texts)]
+    # In TSV, a quoted cell whose lines each look like a row is taken for those rows.
+    assume(separator != "\t" or not any("\t" in t and len(t.splitlines()) > 1 for t in texts))
+    assume(separator != "\t" or not any("\t" in t and t[-1] in "\r\n" for t in texts))
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=separator).writerows([["text", "label"], *rows])
     assert read_table(save(buffer.getvalue())).to_numpy().tolist() == rows

@@ -1,5 +1,6 @@
 """The controls that describe a run."""
 
+from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
@@ -7,9 +8,11 @@ import gradio as gr
 
 from charcnn.data import catalogue
 from charcnn.data.entries import CATALOGUE
+from charcnn.data.layout import SEPARATORS
 from charcnn.errors import UserError
 from charcnn.models import presets
 from charcnn.training.run import Run
+from charcnn.ui.fields import CHARSETS, NAMES
 from charcnn.ui.trainer.look import uploads_only
 
 FIRST_DATA = "cldr"  # it needs no network
@@ -21,17 +24,26 @@ class Form:
     def __init__(self) -> None:
         self.named = gr.Dropdown(_data_sets(), value=FIRST_DATA, label="Data set", filterable=False)
         self.file = _upload("Or your own table: CSV, Excel, JSON Lines or Parquet", "table")
-        with gr.Row(visible=False) as self.columns:
-            self.sheet = _choice("Sheet", [AUTOMATIC])
-            self.label = _choice("Label column", [AUTOMATIC])
-            self.text = gr.Dropdown(
-                [],
-                value=[],
-                multiselect=True,
-                label="Text columns",
-                info="Leave it empty to have them found.",
-                min_width=280,
-            )
+        with gr.Column(visible=False) as self.columns:
+            with gr.Row():
+                self.sheet = _choice(NAMES["sheet"], [AUTOMATIC])
+                self.sep = _typed_choice(NAMES["sep"], SEPARATORS)
+                self.charset = _typed_choice(NAMES["charset"], CHARSETS)
+            with gr.Row():
+                self.header_row = gr.Textbox(
+                    label=NAMES["header_row"], placeholder="automatic", max_length=7, min_width=110
+                )
+                self.no_header = gr.Checkbox(label=NAMES["no_header"], min_width=110)
+            with gr.Row():
+                self.label = _choice(NAMES["label"], [AUTOMATIC])
+                self.text = gr.Dropdown(
+                    [],
+                    value=[],
+                    multiselect=True,
+                    label=NAMES["text"],
+                    info="Leave it empty to have them found.",
+                    min_width=280,
+                )
         titles = [(preset.title, arch) for arch, preset in presets.PRESETS.items()]
         with gr.Row():
             self.arch = gr.Dropdown(
@@ -53,8 +65,19 @@ class Form:
             self.test = _upload("A test table (without one, rows are held out)", "test-table")
             self.vectors = _upload("A word2vec file", "vectors", visible=False)
 
+    def layout_controls(self) -> list[Any]:
+        """Those that decide which columns the file has."""
+        return [self.sheet, self.sep, self.charset, self.header_row, self.no_header]
+
     def data_controls(self) -> list[Any]:
-        return [self.named, self.file, self.test, self.text, self.label, self.sheet]
+        return [self.named, self.file, self.test, self.text, self.label, *self.layout_controls()]
+
+    def layout(self, values: Values) -> dict[str, Any]:
+        no_header = bool(values[self.no_header])
+        header_row = None if no_header else _whole_number(values[self.header_row], "header row")
+        menus = {"sheet": self.sheet, "sep": self.sep, "charset": self.charset}
+        chosen = {name: values[menu] or None for name, menu in menus.items()}
+        return chosen | {"header_row": header_row, "no_header": no_header}
 
     def controls(self) -> set[Any]:
         own = (control for options in self.options.values() for control in options.values())
@@ -71,13 +94,11 @@ class Form:
             test,
             text=values[self.text] or None,
             label=values[self.label] or None,
-            sheet=values[self.sheet] or None,
+            **self.layout(values),
         )
 
     def run(self, values: Values) -> Run:
-        arch, epochs = values[self.arch], (values[self.epochs] or "").strip()
-        if epochs and not (epochs.isdecimal() and len(epochs) <= 5):
-            raise UserError("Give the epochs as a whole number, or leave the box empty.")
+        arch = values[self.arch]
         usual = presets.full_options(arch, {})
         given = {name: values[control] for name, control in self.options[arch].items()}
         options = {k: value for k, value in given.items() if value not in (None, usual[k])}
@@ -88,7 +109,7 @@ class Form:
             "arch": arch,
             "recipe": values[self.recipe],
             "encoding": values[self.encoding] or None,
-            "epochs": int(epochs) if epochs else None,
+            "epochs": _whole_number(values[self.epochs], "epochs"),
             "seed": values[self.seed] or 0,
             "thesaurus": "auto" if values[self.thesaurus] else None,
             "vectors": vectors and str(vectors),
@@ -105,6 +126,13 @@ class Form:
         }
 
 
+def _whole_number(typed: str | None, what: str) -> int | None:
+    typed = (typed or "").strip()
+    if typed and not (typed.isdecimal() and len(typed) <= 7):
+        raise UserError(f"Give the {what} as a whole number, or leave the box empty.")
+    return int(typed) if typed else None
+
+
 def _data_sets() -> list[tuple[str, str]]:
     here = [name for name in catalogue.names() if catalogue.is_available(name)]
     online = [name for name, entry in CATALOGUE.items() if entry.hub and name not in here]
@@ -112,7 +140,8 @@ def _data_sets() -> list[tuple[str, str]]:
 
 
 def _recipes(arch: str) -> list[tuple[str, str]]:
-    return [("default", "default"), *[("paper", "paper")] * bool(presets.preset(arch).paper)]
+    names = ["default", "paper"] if presets.preset(arch).paper else ["default"]
+    return [(name, name) for name in names]
 
 
 def _encodings(arch: str) -> list[tuple[str, str]]:
@@ -137,6 +166,11 @@ def _options(arch: str) -> dict[str, Any]:
 
 def _choice(label: str, choices: list[tuple[str, str]]) -> gr.Dropdown:
     return gr.Dropdown(choices, value=choices[0][1], label=label, filterable=False, min_width=110)
+
+
+def _typed_choice(label: str, names: Iterable[str]) -> gr.Dropdown:
+    choices = [AUTOMATIC, *((name, name) for name in names)]
+    return gr.Dropdown(choices, value="", label=label, allow_custom_value=True, min_width=110)
 
 
 def _upload(label: str, name: str, visible: bool = True) -> gr.File:

@@ -9,6 +9,8 @@ from typing import Any
 import gradio as gr
 
 from charcnn import library, registry
+from charcnn.data.layout import Reading
+from charcnn.data.tables import Table
 from charcnn.errors import UserError, choose
 from charcnn.training import background
 from charcnn.ui.trainer import board, curves, look, preview
@@ -109,18 +111,29 @@ class Live:
 def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, problem: Any) -> None:
     def new_file(file: str | None) -> dict[Any, Any]:
         sheets = preview.sheets_of(file) if file else []
-        return new_sheet(file, "") | {
+        cleared = dict.fromkeys(form.layout_controls(), "") | {form.no_header: False}
+        updates = cleared | new_layout(cleared | {form.file: file})
+        return updates | {
             form.columns: gr.update(visible=bool(file)),
             form.named: gr.update(visible=not file),
             form.sheet: gr.update(choices=[AUTOMATIC, *sheets], value="", visible=len(sheets) > 1),
         }
 
-    def new_sheet(file: str | None, sheet: str) -> dict[Any, Any]:
-        names = preview.columns_of(file, sheet or None) if file else []
+    def new_layout(values: Values) -> dict[Any, Any]:
+        names = []
+        with suppress(UserError):  # the preview reports it
+            if file := values[form.file]:
+                names = Table(file, Reading(**form.layout(values))).columns
         return {
             form.text: gr.update(choices=names, value=[]),
             form.label: gr.update(choices=[AUTOMATIC, *names], value=""),
         }
+
+    def show_data(values: Values) -> str:
+        problems: list[str] = []
+        with look.mistakes(problems):
+            return preview.of_data(form.source(values))
+        return problems[0]
 
     def describe(values: Values) -> tuple[str, str]:
         problems: list[str] = []
@@ -128,15 +141,15 @@ def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, proble
             return form.run(values).command(), ""
         return "", problems[0]
 
-    columns = [form.text, form.label]
-    form.file.change(new_file, form.file, [form.columns, form.named, form.sheet, *columns], **QUIET)
-    form.sheet.input(new_sheet, [form.file, form.sheet], columns, **QUIET)
+    latest: dict[str, Any] = {"trigger_mode": "always_last", "concurrency_limit": 1} | QUIET
+    columns, layout = [form.text, form.label], form.layout_controls()
+    form.file.change(new_file, form.file, [form.columns, form.named, *layout, *columns], **QUIET)
+    gr.on([c.change for c in layout], new_layout, {form.file, *layout}, columns, **latest)
     depending = [*form.groups.values(), form.recipe, form.encoding, form.vectors]
     form.arch.change(form.for_arch, form.arch, depending, **QUIET)
-    latest: dict[str, Any] = {"trigger_mode": "always_last", "concurrency_limit": 1} | QUIET
     sources, controls = set(form.data_controls()), form.controls()
     changes = [blocks.load, *(control.change for control in sources)]
-    gr.on(changes, lambda values: preview.of_data(form.source(values)), sources, data, **latest)
+    gr.on(changes, show_data, sources, data, **latest)
     changes = [blocks.load, *(control.change for control in controls)]
     gr.on(changes, describe, controls, [command, problem], **latest)
 
@@ -156,12 +169,12 @@ def _import(file: str) -> tuple[str, None]:
 
 
 def _histories(names: list[str]) -> dict[str, dict[str, Any]]:
-    found = {}
+    histories = {}
     for name in names:
         with suppress(UserError):  # it may have been deleted since it was chosen
             card = registry.read_card(choose("model", name, registry.folders()))
-            found[name] = {"history": card["training"]["history"]}
-    return found
+            histories[name] = {"history": card["training"]["history"]}
+    return histories
 
 
 def _stamp(folder: Path) -> list[int]:

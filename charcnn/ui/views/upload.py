@@ -4,7 +4,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,47 +12,30 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from charcnn.analysis.labelling import Labeller
+from charcnn.analysis.labelling import Labeller, scorable
 from charcnn.analysis.predictions import Predictions
 from charcnn.classifier import Classifier
-from charcnn.data.export import EXTENSIONS, write_table
-from charcnn.data.labels import listed
-from charcnn.data.load import load_split
-from charcnn.data.tables import read_table, sheet_names
+from charcnn.data.cells import unique_names
+from charcnn.data.export import ADDED, Answer, extensions_for, write_labelled
+from charcnn.data.layout import SEPARATORS, Reading
+from charcnn.data.tables import Table, sheet_names
 from charcnn.errors import UserError
-from charcnn.ui.fields import naming_fields
+from charcnn.ui.fields import CHARSETS, NAMES, naming_fields
 from charcnn.ui.server import lanes
 from charcnn.ui.views import confusions, evaluation, rows
 from charcnn.ui.widgets import plain
 
 T = TypeVar("T")
 CHUNK = 200  # rows between two moves of the progress bar
+JOBS = ("Label it", "Evaluate on it")
 
 
 def own_file(model: Classifier, file: Any) -> None:
     """`file` comes from `st.file_uploader`. Nothing of it is kept once the visitor has left."""
-    form = st.container(horizontal=True, vertical_alignment="bottom")
-    jobs = ["Label it", "Evaluate on it"]
-    # The choice is kept, since there is no file for a moment while one replaces another.
-    job = form.segmented_control(
-        "What to do", jobs, default=jobs[0], required=True, key="to do", persist_state="session"
-    )
-    evaluate = job == jobs[1]
-    found: dict[str, Any] = {"index": None, "placeholder": "Find it for me"}
     try:
-        sheets = _kept("sheets", file.file_id, lambda: _read(file, sheet_names))
-        sheet = form.selectbox("Sheet", sheets, **found) if len(sheets) > 1 else None
-        key: tuple = (file.file_id, sheet)
-        table = _kept("table", key, lambda: _read(file, partial(read_table, sheet=sheet)))
-        text = form.multiselect("Text columns", list(table), placeholder="Find them for me")
-        label = form.selectbox("Label column", list(table), **found) if evaluate else None
-        key += (model, text, label, evaluate)
-        if evaluate:
-            options = {"text": text or None, "label": label, "sheet": sheet}
-            result = _evaluate(model, file, options, len(table), key)
-        else:
-            result = _label(model, table, text, key)
-        _offer(result, f"{_name(file).split('.')[0]}-labelled", key)
+        with _scratch(_name(file)) as path:
+            path.write_bytes(file.getvalue())
+            _show(model, path, file.file_id)
     except UserError as error:
         st.error(plain(naming_fields(str(error))))
 
@@ -62,42 +45,95 @@ def forget() -> None:
     st.session_state.pop("upload", None)
 
 
-def _label(model: Classifier, table: pd.DataFrame, text: list[str], key: tuple) -> pd.DataFrame:
-    chunks: list[pd.DataFrame]  # those that are done, so that a click loses no work
-    labeller, chunks = _kept("labels", key, lambda: (_labeller(model, table, text), []))
+def _show(model: Classifier, path: Path, upload: str) -> None:
+    bar = st.container(horizontal=True, vertical_alignment="bottom")
+    evaluate = _job(bar) == JOBS[1]
+    reading = _layout_fields(upload, _cached("sheets", upload, lambda: sheet_names(path)))
+    table, frame = _cached("table", (upload, reading), lambda: _read(path, reading))
+    table.path = path  # the same bytes, in this run's scratch folder
+    names, scope, label = table.columns, f"{upload} {table.columns}", None
+    text = bar.multiselect(options=names, **_field("text", scope))
+    if evaluate:
+        label = bar.selectbox(options=names, index=None, **_field("label", scope))
+    table.reading = replace(reading, text=text, label=label)
+    key = (upload, table.reading, model, evaluate)
+
+    preview = st.empty()
+    preview.dataframe(frame.head(3))  # it stays beside a message about the columns
+    if evaluate:
+        answers = _evaluate(model, table, frame, key)
+    else:
+        labeller, answers = _label(model, table, frame, frame, key)
+        height = 35 * min(len(frame), 7) + 38
+        preview.dataframe(_first_rows(frame, answers), height=height, placeholder="")
+        st.caption(plain(labeller.summary()))
+        for warning in labeller.warnings():
+            st.warning(plain(warning))
+    _offer(table, answers, key)
+
+
+def _job(bar: Any) -> str:
+    """The choice is held apart from its widget, which is gone while one file replaces another."""
+
+    def remember() -> None:
+        st.session_state["upload job"] = st.session_state["to do"]
+
+    st.session_state["to do"] = st.session_state.get("upload job", JOBS[0])
+    return bar.segmented_control("What to do", JOBS, required=True, key="to do", on_change=remember)
+
+
+def _field(option: str, scope: str) -> dict[str, Any]:
+    """A field's keywords. Its value outlasts a change of page, but not of `scope`."""
+    keywords = {"label": NAMES[option], "key": f"{option} {scope}", "persist_state": "session"}
+    return keywords if option in ("no_header", "raw") else keywords | {"placeholder": "Automatic"}
+
+
+def _layout_fields(upload: str, sheets: list[str]) -> Reading:
+    bar, chosen = st.container(horizontal=True, vertical_alignment="bottom"), dict[str, Any]()
+    menus = {"sheet": sheets} if sheets else {"sep": list(SEPARATORS), "charset": list(CHARSETS)}
+    for option, names in menus.items():
+        menu: dict[str, Any] = {"index": None, "width": 160, "accept_new_options": not sheets}
+        chosen[option] = bar.selectbox(options=names, **menu, **_field(option, upload))
+    row = bar.number_input(min_value=1, value=None, width=160, **_field("header_row", upload))
+    no_header = bar.checkbox(**_field("no_header", upload))
+    return Reading(**chosen, header_row=None if no_header else row, no_header=no_header)
+
+
+def _read(path: Path, reading: Reading) -> tuple[Table, pd.DataFrame]:
+    with st.spinner("Reading the file"):
+        table = Table(path, reading)
+        return table, table.read()
+
+
+def _label(
+    model: Classifier, table: Table, frame: pd.DataFrame, wanted: pd.DataFrame, key: tuple
+) -> tuple[Labeller, list[Answer]]:
+    """Answers for the `wanted` rows of `frame`. Those that are done outlast a click."""
+    answers: list[Answer]
+    labeller, answers = _cached("labels", key, lambda: (Labeller(model, table, frame), []))
     bar = st.empty()
-    while (done := len(chunks) * CHUNK) < len(table):
-        bar.progress(done / len(table), f"Labelled {done:,} of {len(table):,} rows")
-        chunks.append(lanes.SLOW.submit(labeller.label, table.iloc[done : done + CHUNK]).result())
+    while (done := len(answers)) < len(wanted):
+        bar.progress(done / len(wanted), f"Labelled {done:,} of {len(wanted):,} rows")
+        chunk = labeller.answers([wanted.iloc[done : done + CHUNK]])
+        answers += lanes.SLOW.submit(list[Answer], chunk).result()
     bar.empty()
-    result = pd.concat(chunks)
-    count = f"{len(result):,} row{'s' * (len(result) != 1)}"
-    st.caption(plain(f"Labelled {count} from {listed(labeller.columns)}."))
-    if note := labeller.note():
-        st.warning(plain(note))
-    st.dataframe(result.head(1000), height=35 * min(len(result), 7) + 38, placeholder="")
-    return result
+    return labeller, answers
 
 
-def _labeller(model: Classifier, table: pd.DataFrame, text: list[str]) -> Labeller:
-    """The whole table settles which columns hold the text, since a short chunk may mislead."""
-    labeller = Labeller(model, text)
-    labeller.settle(table)
-    return labeller
+def _first_rows(frame: pd.DataFrame, answers: list[Answer]) -> pd.DataFrame:
+    names = unique_names([*frame, *ADDED])[frame.shape[1] :]
+    added = pd.DataFrame([values for _, *values in answers[:1000]], frame.index[:1000], names)
+    return frame.head(1000).join(added)
 
 
-def _evaluate(
-    model: Classifier, file: Any, options: dict[str, Any], total: int, key: tuple
-) -> pd.DataFrame:
-    load = partial(
-        load_split, labels=model.labels, fields_last_first=model.encoder.backward, **options
-    )
-    work = _kept("marking", key, lambda: Predictions(model, _read(file, load)))
+def _evaluate(model: Classifier, table: Table, frame: pd.DataFrame, key: tuple) -> list[Answer]:
+    """Only the score leaves rows out: every row gets its answer."""
+    chosen = _cached("scorable", key, lambda: scorable([model], table.path, table.reading))
+    st.caption(plain(chosen.summary))
+    work = _cached("predictions", key, lambda: Predictions(model, chosen.splits[0]))
     rows.mark(work)
-    skipped = total - len(work.split)
-    note = [f"Rows left out for want of a text or a label: {skipped:,}."] if skipped else []
-    evaluation.summary(work.scores, "rows", *note)
-    view, name = st.container(horizontal=True, vertical_alignment="bottom"), file.file_id
+    evaluation.summary(work.scores, "rows", *chosen.notes)
+    view, name = st.container(horizontal=True, vertical_alignment="bottom"), key[0]
     cell, side = confusions.matrix(
         np.array(work.scores["confusion"]), model.labels, f"{model.name}-{name}", view
     )
@@ -105,36 +141,36 @@ def _evaluate(
         confusions.texts(work, cell, name)
     with view:
         confusions.download_errors(work)
-    return work.table()
+    scored = work.table().iloc[:, -len(ADDED) :].dropna()  # an unseen text has no probability
+    table.reading = replace(table.reading, text=chosen.text)
+    _, others = _label(model, table, frame, frame.drop(scored.index), key)
+    return sorted([*scored.itertuples(name=None), *others])
 
 
-def _offer(table: pd.DataFrame, stem: str, key: tuple) -> None:
+def _offer(table: Table, answers: list[Answer], key: tuple) -> None:
     bar = st.container(horizontal=True, vertical_alignment="bottom")
-    extension = bar.selectbox("Format", EXTENSIONS, width=130)
+    extension = bar.selectbox("Format", extensions_for(table), width=130)
+    button = bar.container(width="content")
+    raw = extension in (".csv", ".tsv") and bar.checkbox(**_field("raw", key[0]))
+    name = f"{table.name.split('.')[0]}-labelled{extension}"
 
-    def content() -> bytes:
-        with _scratch(f"result{extension}") as path:
-            write_table(table, path)
-            return path.read_bytes()
+    def write() -> tuple[bytes, list[str]]:
+        with _scratch(name) as path:
+            changes = write_labelled(table, answers, path, raw)
+            return path.read_bytes(), changes
 
-    data = _kept("download", (*key, extension), content)
-    bar.download_button(
-        "Download the result", data, stem + extension, type="primary", on_click="ignore"
-    )
+    content, changes = _cached("download", (*key, extension, raw), write)
+    button.download_button("Download the result", content, name, type="primary", on_click="ignore")
+    for change in changes:
+        st.caption(plain(naming_fields(change)))
 
 
-def _kept(slot: str, key: object, make: Callable[[], T]) -> T:
+def _cached(slot: str, key: object, make: Callable[[], T]) -> T:
     """What `make` gives, kept for this visitor until the key changes."""
-    kept = st.session_state.setdefault("upload", {})
-    if slot not in kept or kept[slot][0] != key:
-        kept[slot] = key, make()
-    return kept[slot][1]
-
-
-def _read(file: Any, reader: Callable[[Path], T]) -> T:
-    with _scratch(_name(file)) as path, st.spinner("Reading the file"):
-        path.write_bytes(file.getvalue())
-        return reader(path)
+    cache = st.session_state.setdefault("upload", {})
+    if slot not in cache or cache[slot][0] != key:
+        cache[slot] = key, make()
+    return cache[slot][1]
 
 
 def _name(file: Any) -> str:
