@@ -217,17 +217,25 @@ def test_a_folder_with_a_public_name_is_open_only_as_it_was_published(write_set,
 def test_a_pooled_set_is_open_only_if_all_its_parts_are(write_set):
     for part in ("lid-ntrex", "lid-tatoeba"):
         write_set(part)
+    write_set("languages")
+    publishing.publish_set("languages")
     publishing.publish_set("lid-ntrex")
     assert not is_open("languages")
     publishing.publish_set("lid-tatoeba")
     assert is_open("languages")
 
 
-def test_a_file_in_the_working_folder_does_not_pass_for_a_public_set(tmp_path, monkeypatch):
+def test_a_file_in_the_working_folder_does_not_pass_for_a_public_set(
+    write_set, tmp_path, monkeypatch
+):
+    write_set("yelp")
+    publishing.publish_set("yelp")
+    monkeypatch.chdir(tmp_path / "data")
+    assert is_open("yelp") and is_open("keyword")
     monkeypatch.chdir(tmp_path)
-    assert is_open("keyword")
-    (tmp_path / "keyword").mkdir()
-    assert not is_open("keyword")
+    for name in ("yelp", "keyword"):
+        (tmp_path / name).mkdir()
+        assert not is_open(name)
 
 
 def test_only_a_run_that_comes_with_the_app_vouches_for_rows(write_set, home, monkeypatch):

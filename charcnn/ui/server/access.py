@@ -96,12 +96,13 @@ def _not_for_students(name: str) -> UserError:
 
 def _is_public(name: str) -> bool:
     """A name proves nothing: a teacher's own folder may be called `yelp`."""
-    entry = catalogue.find(name)
-    if entry is None or Path(name).exists():  # a file of that name would be read in its place
+    entry, files = catalogue.find(name), catalogue.local_files(name)
+    if entry is None or not all(map(_is_public, entry.pooled)):
         return False
-    if not catalogue.local_files(name):
-        return all(map(_is_public, entry.pooled))
-    if publishing.is_set_published(name):
+    nearby = Path(name)  # in the working folder; it would be read in the set's place
+    if nearby.exists() and not (files and nearby.samefile(files["train"][0].parent)):
+        return False
+    if not files or publishing.is_set_published(name):
         return True
     with _verifying:
         return _is_known(name, publishing.set_stamp(name))

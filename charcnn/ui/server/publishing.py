@@ -61,8 +61,11 @@ def set_stamp(name: str) -> str:
     """The stamp of a set's files under CHARCNN_DATA, and of those of the sets that it pools."""
     entry = catalogue.find(name)
     names = [name, *entry.pooled] if entry else [name]
-    splits = chain.from_iterable(catalogue.local_files(name).values() for name in names)
-    return str(paths.stamp(*chain.from_iterable(splits)))
+    files = []
+    for part in names:
+        for path in chain.from_iterable(catalogue.local_files(part).values()):
+            files += sorted(path.rglob("*")) if path.is_dir() else [path]
+    return str(paths.stamp(*files))
 
 
 def _read() -> dict[str, str]:
