@@ -30,10 +30,10 @@ export const CHALLENGES = [
     hint: "Put i, n and g in the three slots. Which bias passes three right letters, but not two?",
     text: "singing in the rain",
     start: { kernels: [kernel("...", 0)], bias: 0 },
-    seed: 13,
+    seed: 14,
     examples: labelled(
       ["going", "sing along", "raining", "i am eating", "reading it"],
-      ["go in", "a long song", "rain", "i am inside", "read it"],
+      ["i go in", "a long song", "rain", "i am inside", "read it"],
     ),
   },
   {

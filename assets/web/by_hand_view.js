@@ -95,10 +95,10 @@ function windowCards({ step }, { playing, learning }, { bias }, here) {
   const part = (name, value, text) =>
     html`<span class="bh-term" style="${tint(value)}"><small>${name}</small> ${text}</span>`;
   const parts = letters.map((letter, slot) => {
-    const product = `${inputs[slot]}×${term(products[slot])}`;
+    const product = `${inputs[slot]}×${number(products[slot])}`;
     return html`${part(glyph(letter), products[slot], product)} + `;
   });
-  const sum = html`${parts}${part("bias", bias, term(bias))} = <b>${number(total)}</b>`;
+  const sum = html`${parts}${part("bias", bias, number(bias))} = <b>${number(total)}</b>`;
   const relu = html`max(0, ${number(total)}) = <b>${number(response)}</b>`;
   const news = `Place ${step + 1}, ${letters.map(spoken).join(" ")}: sum ${number(total)}`;
   const note = inputs.includes(0)
@@ -121,10 +121,10 @@ function textCards(network, { kernels, score, yes }) {
   if (network.bias) terms.push(term(network.bias));
   const verdict = html`${terms.join(" + ")} = <b>${number(score)}</b>
     <span class="bh-answer" style="${tint(yes ? 1 : -1)}">${yes ? "yes" : "no"}</span>`;
-  const rule = `Maximum × the kernel’s vote${network.bias ? ", plus a bias" : ""}. Above 0 is yes.`;
+  const rule = network.bias ? "Maximum × vote + a bias." : "Maximum × the kernel’s vote.";
   return html`
     ${card("maximum", "Maximum", maxima, "The tallest bar of all.")}
-    ${card("score", "Class score", verdict, rule)}`;
+    ${card("score", "Class score", verdict, `${rule} Above 0 is yes.`)}`;
 }
 
 function editor(state, { brush, cursor }, { kernels }, here) {
@@ -197,8 +197,8 @@ function learning(state, { learning, losses }) {
     <div class="bh-row">
       <button data-do="learn" class="bh-main">${learning ? "Stop" : "Let it learn"}</button>
       <button data-do="mine" ${shown(state.learned[state.challenge])}>My weights</button></div>
-    <p class="bh-note"><b>Gradient descent</b> starts from random weights, and nudges them again and
-      again to lower the <b>loss</b>: how wrong the answers are.</p>
+    <p class="bh-note"><b>Gradient descent</b> starts from random weights, and keeps nudging them
+      to lower the <b>loss</b>: how wrong the answers are.</p>
     <div ${shown(losses.length)}>
       <svg viewBox="0 0 100 25" aria-hidden="true"><polyline points="${points.join(" ")}"/></svg>
       <small>Step ${losses.length - 1}, loss ${number(losses.at(-1) ?? 0)}</small></div></div>`;

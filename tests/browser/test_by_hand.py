@@ -148,7 +148,9 @@ def test_the_hint_solves_a_challenge_and_so_does_learning(lesson, title):
 
     press(lesson, "Let it learn")
     expect(lesson.get_by_role("status")).to_contain_text("of 10 right")
+    lesson.evaluate("document.body.hidden = true")  # painting each step would take seconds
     lesson.clock.run_for(20_000)
+    lesson.evaluate("document.body.hidden = false")
     expect(lesson.get_by_role("status")).to_have_text("Gradient descent solved it")
     press(lesson, "My weights")
     expect(lesson.get_by_role("status")).to_have_text("Solved!")
