@@ -29,3 +29,11 @@ def test_a_reader_that_holds_the_file_on_windows_is_waited_for(path, monkeypatch
     monkeypatch.setattr(Path, "replace", replace)
     paths.write_atomically(path, b"new")
     assert [file.read_bytes() for file in path.parent.iterdir()] == [b"new"]
+
+
+def test_a_stamp_changes_when_a_file_is_replaced_or_removed(path):
+    stamps = [paths.stamp(path), paths.stamp(path)]
+    paths.write_atomically(path, b"new")
+    stamps.append(paths.stamp(path))
+    path.unlink()
+    assert stamps[0] == stamps[1] and len({*stamps, paths.stamp(path)}) == 3

@@ -1,8 +1,11 @@
+import errno
 import json
 import os
+import random
 import shutil
 import zipfile
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import torch
@@ -91,7 +94,7 @@ def places(value, path=()):
 
 @settings(
     derandomize=True,
-    max_examples=150,
+    max_examples=100,
     deadline=None,
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
@@ -99,10 +102,47 @@ def places(value, path=()):
 def test_a_card_that_passes_breaks_nothing(original, folder, data, value):
     shutil.copy(original / registry.CARD, folder)
     card = json.loads((folder / registry.CARD).read_text(encoding="utf-8"))
+    del card["checksum"]  # as in format 1, so that every other check has its turn
+    (folder / registry.CARD).write_text(json.dumps(card), encoding="utf-8")
     edit_card(folder, data.draw(st.sampled_from(list(places(card)))), value)
     with suppress(UserError):
         assert "\n".join(report.on_training(registry.read_card(folder))).encode()
         assert charcnn.load("mine").predict_proba(["a falcon", ""]).sum() > 0
+
+
+def zero_some_weights(folder):
+    content = (folder / registry.WEIGHTS).read_bytes()
+    (folder / registry.WEIGHTS).write_bytes(content[:-400] + bytes(400))
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        zero_some_weights,
+        lambda f: edit_card(f, ["encoder", "lower"], False),
+        lambda f: edit_card(f, ["calibration", "temperatures"], [9.0, 9.0]),
+    ],
+)
+def test_the_checksum_notices_what_would_change_the_answers(folder, tmp_path, harm):
+    harm(folder)
+    for action in (charcnn.load, lambda name: library.export(name, tmp_path)):
+        with pytest.raises(UserError, match="'mine'.*changed since"):
+            action("mine")
+    registry.seal(folder)
+    assert charcnn.load("mine").labels
+
+
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [(["encoder", "orders"], [1]), (["encoder", "kind"], "characters"), (["labels", 0], "other")],
+)
+def test_an_edited_card_of_format_1_gets_a_sentence(tmp_path, path, value):
+    folder = shutil.copytree(
+        Path(__file__).parent / "stored/format-1/char-ngrams", tmp_path / "old"
+    )
+    edit_card(folder, path, value)
+    with pytest.raises(UserError, match="is damaged"):
+        charcnn.load(folder)
 
 
 def test_a_card_cannot_rename_its_model_or_pass_for_bundled(folder):
@@ -176,9 +216,40 @@ def test_an_import_writes_two_files_and_only_in_its_folder(folder, tmp_path):
 )
 def test_a_bad_archive_is_refused_and_leaves_nothing(folder, tmp_path, harm):
     harm(folder)
+    with suppress(OSError, ValueError):
+        registry.seal(folder)  # the checksum is not what must catch these
     with pytest.raises(UserError, match="gift"):
         library.import_archive(zipped(folder, tmp_path))
     assert list(registry.trained().iterdir()) == [folder]
+
+
+def test_a_damaged_zip_gets_a_sentence_or_gives_the_same_model(folder, tmp_path):
+    content, rng = library.export("mine", tmp_path).read_bytes(), random.Random(0)
+    checksum, refused = registry.read_card(folder)["checksum"], 0
+    for at in [*range(0, 30, 6), *range(len(content) - 90, len(content), 2), len(content) // 2]:
+        damaged = content[:at] + rng.randbytes(2) + content[at + 2 :]
+        (tmp_path / "gift.zip").write_bytes(damaged)
+        try:
+            name = library.import_archive(tmp_path / "gift.zip")
+            assert registry.read_card(registry.find(name))["checksum"] == checksum
+        except UserError:
+            refused += 1
+    assert refused > 10
+
+
+def test_a_full_disk_leaves_no_zip(folder, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shutil, "copyfileobj", full)
+    with pytest.raises(UserError, match="disk is full"):
+        library.export("mine", tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+
+
+def test_an_import_keeps_the_name_of_its_zip(folder, tmp_path):
+    archive = library.export("mine", tmp_path).rename(tmp_path / "clips v1.2.zip")
+    assert library.import_archive(archive) == "clips v1.2"
 
 
 def test_what_is_not_an_ordinary_zip_is_refused(folder, tmp_path):

@@ -2,7 +2,10 @@
 
 A network trained on whole texts is often too sure about a few words, so there is one temperature
 for short text and one for text of the usual length, with a straight line (in logs) between.
-A rare class can also get a head start, which is added to its scaled logit.
+A rare class can also get a bias, which is added to its scaled logit.
+
+A small dev split cannot tell how often a model is right. Cross-validation then supplies more
+answers, and confidence is held back unless those answers are clearly better than guessing.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,11 +15,12 @@ import numpy as np
 import pandas as pd
 import torch
 import torch.nn.functional as F
+from scipy.special import expit
 from tqdm import tqdm
 
+from charcnn import inference
 from charcnn.card import Calibration
 from charcnn.data.copies import loose_keys
-from charcnn.inference import length_position, score
 from charcnn.models.network import Network
 from charcnn.training.batches import Examples, class_weights
 from charcnn.training.loop import Trainer
@@ -25,6 +29,7 @@ from charcnn.training.task import Task
 SHORT = 12  # characters
 ENOUGH_ROWS = 150  # of held-out answers; they put an accuracy within 8 points, 19 times in 20
 FOLDS = 4
+GUESSING_ODDS = 7  # before any evidence, that a model of two classes is no better than chance
 
 
 class Answers(NamedTuple):
@@ -42,8 +47,9 @@ def calibrate(
     task = trainer.task
     answers = [_answers(network, task, task.dev), *cross_validate(trainer, show, stop)]
     logits, y_true, lengths = map(np.concatenate, zip(*answers, strict=True))
-    usual = int(np.median(task.train.lengths()))
-    return fit(logits, y_true, lengths.tolist(), usual, _rare_class_weights(trainer))
+    usual, weights = int(np.median(task.train.lengths())), _rare_class_weights(trainer)
+    calibration = fit(logits, y_true, lengths.tolist(), usual, weights)
+    return shrink(calibration, Answers(logits, y_true, lengths), weights)
 
 
 def cross_validate(
@@ -53,8 +59,8 @@ def cross_validate(
     answers: list[Answers] = []
     if trainer.progress.step < trainer.total_steps:
         return answers
-    folds = list(_folds(trainer.task))
-    for kept, held_out in tqdm(folds, "calibrating", delay=1, leave=False, disable=not show):
+    needed = list(folds(trainer.task))
+    for kept, held_out in tqdm(needed, "calibrating", delay=1, leave=False, disable=not show):
         other = trainer.on_rows(kept)
         if any(stop() for _ in other.steps(until_epoch=trainer.progress.kept_epoch)):
             break
@@ -64,7 +70,61 @@ def cross_validate(
     return answers
 
 
-def _folds(task: Task) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def fit(
+    logits: np.ndarray,
+    y_true: np.ndarray,
+    lengths: Sequence[int],
+    usual: int,
+    weights: np.ndarray | None = None,
+) -> Calibration:
+    """What makes the true classes likeliest. A class whose weight is over 1 gets a bias."""
+    ends = [float(SHORT), float(max(usual, 2 * SHORT))]
+    position = torch.from_numpy(inference.length_position(ends, lengths))
+    weight = torch.from_numpy(np.ones(logits.shape[1]) if weights is None else weights).double()
+    rare = (weight > 1) & torch.from_numpy(np.isin(np.arange(len(weight)), y_true))
+    logs = torch.zeros(2, dtype=torch.float64, requires_grad=True)  # of the two temperatures
+    class_bias = torch.zeros_like(weight, requires_grad=True)
+    optimiser = torch.optim.LBFGS([logs, class_bias], max_iter=50, line_search_fn="strong_wolfe")
+
+    def loss() -> torch.Tensor:
+        optimiser.zero_grad()
+        scaled = torch.from_numpy(logits) / torch.lerp(logs[0], logs[1], position).exp()[:, None]
+        total = F.cross_entropy(
+            scaled + class_bias * rare, torch.from_numpy(y_true), weight, reduction="sum"
+        )
+        # A Gaussian prior keeps a few flawless answers from promising certainty.
+        total = total + logs @ logs + class_bias @ class_bias
+        total.backward()
+        return total
+
+    optimiser.step(loss)
+    calibration = Calibration(lengths=ends, temperatures=logs.detach().exp().tolist())
+    if rare.any():
+        calibration["head_starts"] = class_bias.tolist()
+    return calibration
+
+
+def shrink(calibration: Calibration, answers: Answers, weights: np.ndarray) -> Calibration:
+    """Scale the calibrated logits by the chance that the model is better than guessing.
+
+    That comes from a likelihood ratio. It is 1 with ample rows, and never changes a label.
+    """
+    classes, y_true = len(weights), torch.from_numpy(answers.y_true)
+    lengths = answers.lengths.tolist()
+    logits = inference.calibrate(calibration, torch.from_numpy(answers.logits), lengths)
+    gains = np.log(classes) - F.cross_entropy(logits, y_true, reduction="none").numpy()
+    evidence = gains @ weights[answers.y_true] / 2  # a text and its piece are one row
+    # The more classes there are, the less likely it is that none can be told from the rest.
+    prior = np.log(GUESSING_ODDS / (classes - 1) ** 4)
+    factor = max(float(expit(evidence - prior)), 0.01)
+    shrunk = calibration.copy()
+    shrunk["temperatures"] = [value / factor for value in calibration["temperatures"]]
+    if "head_starts" in calibration:
+        shrunk["head_starts"] = [value * factor for value in calibration["head_starts"]]
+    return shrunk
+
+
+def folds(task: Task) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Stratified group k-fold: the rows to train on, and one of each other group of near copies."""
     missing = ENOUGH_ROWS - len(task.dev)
     if missing <= 0:
@@ -84,7 +144,7 @@ def _folds(task: Task) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 def _answers(network: Network, task: Task, examples: Examples) -> Answers:
     """For the texts and for a piece of each. Those that would get no label do not count."""
     mixed = examples.with_pieces()
-    logits, seen = score(network, task.encoder, mixed.texts, task.classes)
+    logits, seen = inference.score(network, task.encoder, mixed.texts, task.classes)
     return Answers(logits[seen], mixed.classes[seen], mixed.lengths()[seen])
 
 
@@ -95,37 +155,3 @@ def _rare_class_weights(trainer: Trainer) -> np.ndarray:
     """
     to_half = class_weights(trainer.task.train.classes, trainer.task.classes)
     return np.where((to_half >= 2) & trainer.recipe.balance, np.minimum(2 * to_half, 20), 1.0)
-
-
-def fit(
-    logits: np.ndarray,
-    truth: np.ndarray,
-    lengths: Sequence[int],
-    usual: int,
-    weights: np.ndarray | None = None,
-) -> Calibration:
-    """What makes the true classes likeliest. A class whose weight is over 1 gets a head start."""
-    ends = [float(SHORT), float(max(usual, 2 * SHORT))]
-    position = torch.from_numpy(length_position(ends, lengths))
-    weight = torch.from_numpy(np.ones(logits.shape[1]) if weights is None else weights).double()
-    rare = (weight > 1) & torch.from_numpy(np.isin(np.arange(len(weight)), truth))
-    logs = torch.zeros(2, dtype=torch.float64, requires_grad=True)
-    starts = torch.zeros_like(weight, requires_grad=True)
-    optimiser = torch.optim.LBFGS([logs, starts], max_iter=50, line_search_fn="strong_wolfe")
-
-    def loss() -> torch.Tensor:
-        optimiser.zero_grad()
-        scaled = torch.from_numpy(logits) / torch.lerp(logs[0], logs[1], position).exp()[:, None]
-        misses = F.cross_entropy(
-            scaled + starts * rare, torch.from_numpy(truth), weight, reduction="sum"
-        )
-        # The pull towards no change keeps a small or flawless dev split from promising certainty.
-        total = misses + logs @ logs + starts @ starts
-        total.backward()
-        return total
-
-    optimiser.step(loss)
-    calibration = Calibration(lengths=ends, temperatures=logs.detach().exp().tolist())
-    if rare.any():
-        calibration["head_starts"] = starts.tolist()
-    return calibration

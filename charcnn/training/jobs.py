@@ -88,6 +88,7 @@ class Job:
         return not self.is_alive() and self.read("state").get("state") not in ENDED
 
     def discard(self) -> None:
+        (self.folder / "job.json").unlink(missing_ok=True)  # half a job must not pass for one
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
@@ -97,6 +98,10 @@ def root() -> Path:
 
 def create(run: Run, background: bool = False) -> Job:
     """A new job. One for the `background` keeps its own copy of the files, as uploads need."""
+    for other in root().glob("*/"):
+        with suppress(OSError):  # clear what a kill left of a job that was being made or removed
+            if not (other / "job.json").exists() and time.time() - other.stat().st_mtime > 3600:
+                shutil.rmtree(other)
     folder = root() / f"{time.time_ns()}-{secrets.token_hex(3)}"
     folder.mkdir(mode=0o700, parents=True)
     name = run.name or new_name(run)

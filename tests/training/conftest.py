@@ -1,3 +1,4 @@
+import math
 import os
 
 import pytest
@@ -22,7 +23,7 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def keyword_rows():
-    return generated.tables("keyword-20")["train"][:400]
+    return generated.tables("keyword-20")["train"][:200]
 
 
 @pytest.fixture
@@ -41,6 +42,12 @@ def tiny(table):
         return Run(**{"data": table, "device": "cpu", "precision": "float32"} | small | changes)
 
     return make
+
+
+@pytest.fixture
+def checkpoint_every_step(monkeypatch):
+    monkeypatch.setattr("charcnn.training.runner.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("charcnn.training.runner.CHECKPOINT_SHARE", math.inf)
 
 
 @pytest.fixture

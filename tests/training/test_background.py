@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 import charcnn
-from charcnn import paths
+from charcnn import library, paths
 from charcnn.errors import UserError
 from charcnn.training import background, jobs, runner
+from charcnn.ui.trainer import board
 
 
 def until(condition):
@@ -64,8 +65,10 @@ def test_jobs_queue_stop_and_resume(tiny, table, same_weights):
     background.start(killed)
     background.stop(endless)
     until(lambda: not workers())
-    record = charcnn.load("endless").card["training"]
+    card = charcnn.load("endless").card
+    record = card["training"]
     assert state(endless)["state"] == "stopped" and record["stopped"] < 1 <= record["kept_epoch"]
+    assert card["metrics"]["test"]["rows"] == card["data"]["rows"]["test"]
     assert state(killed)["state"] == "done" and same_weights(whole, charcnn.load(killed.name))
     assert not [*jobs.root().rglob("*.csv"), *jobs.root().rglob("checkpoint.*")]
 
@@ -89,6 +92,25 @@ def test_a_job_ends_with_its_app_and_keeps_its_checkpoint(table, tmp_path, monke
     until(lambda: not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE)
     with runner.prepared(jobs.unfinished()) as training:
         assert training.progress.step > 0
+
+
+def test_a_job_is_starting_until_its_process_has_claimed_it(tiny, monkeypatch):
+    monkeypatch.setattr(background, "_spawn", lambda job: None)  # as on a very busy computer
+    job = background.submit(tiny())
+    assert "Starting." in board.of_jobs(background.listed()) and not job.can_resume()
+    monkeypatch.setattr(jobs, "MAX_STARTING_SECONDS", 0)
+    assert "Interrupted." in board.of_jobs(background.listed()) and job.can_resume()
+
+
+def test_the_board_follows_a_jobs_own_model_and_warns_before_its_rows_are_lost(tiny):
+    card = runner.carry_out(tiny(name="first", epochs=1), progress=False).card
+    jobs.create(tiny()).mark(state="done", model="first", checksum=card["checksum"])
+    assert "a download does not hold them" in board.of_models()
+    library.rename("first", "renamed")
+    runner.carry_out(tiny(name="first", epochs=1, seed=1), progress=False)
+    assert "<b>renamed</b>" in board.of_jobs(background.listed())
+    library.delete("renamed")
+    assert "deleted or replaced" in board.of_jobs(background.listed())
 
 
 def test_a_report_that_windows_will_not_let_through_ends_no_job(tiny, monkeypatch):

@@ -77,8 +77,8 @@ def test_a_rare_class_is_not_given_up_on(tiny):
 
 
 def test_the_test_split_steers_nothing(tiny, keyword_rows, same_weights):
-    train, test = keyword_rows[:300], keyword_rows[300:]
-    wrong = test.assign(label=np.roll(test["label"], 1), text=test["text"] + " é")[:60]
+    train, test = keyword_rows[:140], keyword_rows[140:]
+    wrong = test.assign(label=np.roll(test["label"], 1), text=test["text"] + " é")[:40]
     first, second = (
         runner.carry_out(tiny(), {"data": train, "test": rows}, False) for rows in (test, wrong)
     )

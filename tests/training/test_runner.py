@@ -1,5 +1,4 @@
 import errno
-import math
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +7,9 @@ import pytest
 import torch
 
 import charcnn
-from charcnn import cli, held_out, registry
+from charcnn import cli, held_out, library, registry
 from charcnn.errors import UserError
-from charcnn.training import jobs, runner
+from charcnn.training import finishing, hardware, jobs, runner
 from charcnn.training.loop import Trainer
 
 CONVNET = {"arch": "small", "options": {"filters": 8, "hidden": 8}, "length": 150}
@@ -18,10 +17,10 @@ FULL = OSError(errno.ENOSPC, "No space left on device")
 
 
 @pytest.fixture
-def break_off(monkeypatch):
+def break_off(monkeypatch, checkpoint_every_step):
     """Runs with a checkpoint after every step, until `error` is raised at a step."""
 
-    def attempt(run, step=25, error=KeyboardInterrupt, expected=KeyboardInterrupt):
+    def attempt(run, step=13, error=KeyboardInterrupt, expected=KeyboardInterrupt):
         learn, done = Trainer.learn, []
 
         def failing(self, *batch):
@@ -32,8 +31,6 @@ def break_off(monkeypatch):
 
         with monkeypatch.context() as patch, pytest.raises(expected) as caught:
             patch.setattr(Trainer, "learn", failing)
-            patch.setattr(runner, "CHECKPOINT_SECONDS", 0)
-            patch.setattr(runner, "CHECKPOINT_SHARE", math.inf)
             runner.carry_out(run, progress=False)
         return str(caught.value)
 
@@ -44,10 +41,10 @@ def break_off(monkeypatch):
     ("changes", "step"),
     [
         ({}, 0),
-        ({}, 27),
-        (CONVNET, 12),
-        (CONVNET, 37),
-        ({"arch": "ngram-convnet", "options": {}}, 27),
+        ({}, 14),
+        (CONVNET, 5),
+        (CONVNET, 19),
+        ({"arch": "ngram-convnet", "options": {"buckets": 4096}}, 14),
     ],
 )
 def test_a_resumed_run_ends_like_an_unbroken_one(tiny, break_off, same_weights, changes, step):
@@ -152,6 +149,38 @@ def test_a_name_in_use_is_never_overwritten(tiny, break_off, same_weights):
     assert same_weights(first, charcnn.load("twin"))
 
 
+@pytest.mark.parametrize("existed", [True, False])
+def test_overwrite_spares_a_model_that_is_newer_than_the_run(
+    tiny, break_off, same_weights, existed
+):
+    if existed:
+        runner.carry_out(tiny(name="m", epochs=1), progress=False)
+    break_off(tiny(name="m", overwrite=True))
+    newer = runner.carry_out(tiny(name="m", epochs=1, seed=1, overwrite=True), progress=False)
+    assert runner.resume(jobs.unfinished("m"), progress=False).name == "m-2"
+    assert same_weights(newer, charcnn.load("m"))
+
+
+def test_a_default_name_tells_of_no_file(tiny, tmp_path, monkeypatch):
+    assert jobs.new_name(tiny()).startswith("cnn-a-")
+    assert jobs.new_name(tiny(data="keyword")).startswith("keyword-cnn-a-")
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "keyword").mkdir()  # the user's own rows
+    assert jobs.new_name(tiny(data="keyword")).startswith("cnn-a-")
+    assert jobs.create(tiny(data="keyword"), background=True).run.data == str(tmp_path / "keyword")
+
+
+def test_a_mac_trains_on_its_cpu_unless_asked(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.mps, "is_available", lambda: True)
+    assert (hardware.find().device, hardware.find("mps").device) == ("cpu", "mps")
+
+
+def test_a_gpu_that_is_too_old_is_explained(tiny, break_off):
+    error = RuntimeError("CUDA error: no kernel image is available for execution on the device")
+    assert "--device cpu" in break_off(tiny(), step=0, error=error, expected=UserError)
+
+
 def test_a_job_has_one_process_at_a_time(tiny):
     job = jobs.create(tiny())
     with job.claim():
@@ -164,15 +193,43 @@ def test_a_job_has_one_process_at_a_time(tiny):
 def test_a_list_skips_what_is_finished_and_resumes_the_rest(tiny, break_off, monkeypatch):
     runs = [tiny(name="a"), tiny(name="b", seed=1)]
     runner.carry_out(runs[0], progress=False)
-    break_off(runs[1], step=25)
+    break_off(runs[1], step=13)
     steps, learn = [], Trainer.learn
     monkeypatch.setattr(
         Trainer, "learn", lambda t, *a: steps.append(t.progress.step) or learn(t, *a)
     )
     assert [card["name"] for card in runner.carry_out_all(runs, False)] == ["a", "b"]
-    assert min(steps) == 25
+    assert min(steps) == 13
     with pytest.raises(UserError, match="exists"):
         runner.carry_out_all([replace(runs[0], seed=5)], False)
+
+
+def test_a_list_trains_again_on_a_file_that_has_changed(tiny, break_off, table, keyword_rows):
+    runs = [tiny(name="finished", epochs=1), tiny(name="unfinished")]
+    before = runner.carry_out(runs[0], progress=False).card
+    break_off(runs[1])
+    keyword_rows[:100].to_csv(table, index=False)
+    cards = runner.carry_out_all(runs, progress=False)
+    assert cards[0]["data"]["hash"] == cards[1]["data"]["hash"] != before["data"]["hash"]
+    assert list(library.own()) == ["finished", "unfinished"] and not jobs.every()
+
+
+def test_a_model_can_be_made_in_memory_and_stored_later(tiny, home):
+    training = runner.train(tiny(int8=True))
+    model = finishing.measure(training)
+    assert not home.exists()
+    stored = charcnn.load(finishing.finish(training, "later"))
+    assert stored.predict_proba(["a falcon"]) == pytest.approx(model.predict_proba(["a falcon"]))
+    assert {"rate", "muon_rate", "decay", "batch", "smoothing"} <= set(
+        stored.card["training"]["settings"]
+    )
+
+
+def test_a_bag_of_words_keeps_no_word_of_a_single_row(tiny, keyword_rows):
+    rows = keyword_rows.assign(text=[f"hello smith{i} smith{i}" for i in range(len(keyword_rows))])
+    model = runner.carry_out(tiny(arch="bag-of-words", options={}), {"data": rows}, False)
+    assert "hello" in model.encoder.vocabulary
+    assert not any(b"smith" in (model.folder / file).read_bytes() for file in library.MAX_BYTES)
 
 
 def test_the_dev_score_stores_nothing(tiny, home):
