@@ -201,7 +201,7 @@ def is_open(name):
     return access.may_read(STUDENT, name)
 
 
-@pytest.mark.parametrize("name", ["yelp", "amazon"])
+@pytest.mark.parametrize("name", ["yelp", "cldr"])
 def test_a_folder_with_a_public_name_is_open_only_as_it_was_published(write_set, name):
     write_set(name)
     assert not is_open(name)
