@@ -15,40 +15,44 @@ import pandas as pd
 from charcnn import registry
 from charcnn.classifier import Classifier
 from charcnn.data import catalogue, copies
+from charcnn.data.catalogue import BuiltIn
 from charcnn.data.columns import texts_of
 from charcnn.data.dataset import Dataset, Split
 from charcnn.data.load import load_dataset, rows_hash
 from charcnn.errors import UserError
 
-# Neither is ever published, downloaded or shown to students.
-FILE, TRAINED = "private-test-rows.json.gz", "private-trained-keys.npz"
+# None of these is ever published, downloaded or shown to students.
+FILE, TRAIN_FILE = "private-test-rows.json.gz", "private-train-rows.json.gz"
+TRAINED = "private-trained-keys.npz"
 TRAIN_ROWS = 50_000  # a card's figures for the training rows are of this many at most
 
 
 def private_files(data: Dataset) -> dict[str, bytes]:
-    """The test rows, and a hash of each text that the model was trained or tuned on."""
+    """The test rows, a sample of the training texts, and a hash of each text that was learnt."""
     keys, numbers = _trained_keys(data)
     np.savez(trained := io.BytesIO(), keys=keys, numbers=numbers)
-    return {FILE: serialise(data.test), TRAINED: trained.getvalue()}
+    train = train_sample(data.train)
+    train = replace(train, rows=train.rows[[]])  # their numbers, without the other columns
+    return {FILE: serialise(data.test), TRAIN_FILE: serialise(train), TRAINED: trained.getvalue()}
 
 
 def serialise(split: Split) -> bytes:
     content = {"texts": split.texts, "labels": split.labels, "rows": split.rows.to_dict("split")}
-    return gzip.compress(json.dumps(content).encode(), compresslevel=3, mtime=0)
+    return gzip.compress(json.dumps(content).encode(), compresslevel=1, mtime=0)
 
 
 def rows_of(model: Classifier, split: str = "test") -> Split:
     """The rows of one of a model's splits: from its folder, or from the catalogue."""
-    about = model.card["data"]
-    if model.folder and split == "test" and (model.folder / FILE).is_file():
+    about, name = model.card["data"], {"test": FILE, "train": TRAIN_FILE}.get(split)
+    if model.folder and name and (model.folder / name).is_file():
         try:
-            content = json.loads(gzip.decompress((model.folder / FILE).read_bytes()))
-            return Split(content["texts"], content["labels"], pd.DataFrame(**content["rows"]))
+            return _deserialise((model.folder / name).read_bytes())
         except (OSError, EOFError, ValueError, KeyError, zlib.error) as error:
-            raise registry.damaged(model.folder, "its test rows cannot be read") from error
+            raise registry.damaged(model.folder, f"its {split} rows cannot be read") from error
     if not about["catalogue"]:
         raise UserError(f"The {split} rows of {model.name} are not kept with it; give a file.")
-    return getattr(load_dataset(about["name"], fields_last_first=model.encoder.backward), split)
+    data = load_dataset(BuiltIn(about["name"]), fields_last_first=model.encoder.backward)
+    return getattr(data, split)
 
 
 def train_sample(split: Split) -> Split:
@@ -72,7 +76,7 @@ def trained_on(model: Classifier, split: Split) -> np.ndarray:
         except Exception as error:  # NumPy passes on those of zipfile, zlib and its own parser
             raise registry.damaged(model.folder, f"{TRAINED} cannot be read") from error
     elif about["catalogue"] and catalogue.is_available(about["name"]):
-        keys, numbers = _trained_keys(load_dataset(about["name"]))
+        keys, numbers = _trained_keys(load_dataset(BuiltIn(about["name"])))
     elif rows_hash(replace(split, texts=texts)) == about["hash"]:
         # An imported or format 1 model knows its file only as a whole.
         has_test_rows = model.folder and (model.folder / FILE).is_file()
@@ -94,6 +98,14 @@ def rejoined(split: Split, model: Classifier, last_first: bool) -> Split:
     if len(fields) > 1 and set(fields) <= set(split.rows):
         return replace(split, texts=texts_of(split.rows, fields, last_first))
     return split
+
+
+def _deserialise(content: bytes) -> Split:
+    stored = json.loads(gzip.decompress(content))
+    texts, labels, rows = stored["texts"], stored["labels"], stored["rows"]
+    if not rows["columns"]:
+        rows = {"data": {"text": texts, "label": labels}, "index": rows["index"]}
+    return Split(texts, labels, pd.DataFrame(**rows))
 
 
 def _trained_keys(data: Dataset) -> tuple[np.ndarray, bool]:

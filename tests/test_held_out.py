@@ -48,6 +48,12 @@ def test_a_model_without_the_hashes_still_knows_its_file(model, tmp_path):
     assert len(untrained(charcnn.load(folder), random_rows(20, 1))) == 20
 
 
+def test_the_owner_gets_the_training_rows_back_with_their_numbers(model):
+    train, table = held_out.rows_of(model, "train"), random_rows(100, 0)
+    assert len(train) == model.card["data"]["rows"]["train"]
+    assert train.texts == table.text[train.rows.index].tolist() == train.rows.text.tolist()
+
+
 def test_a_bundled_model_knows_the_rows_of_its_data_set():
     model, data = charcnn.load("cldr"), load_dataset("cldr")
     assert held_out.trained_on(model, data.train).all()

@@ -71,8 +71,9 @@ def substitution(
     """The step that puts `new(match)` in the place of each match of a pattern."""
 
     def edits(text: str) -> Iterable[Edit]:
-        changes = ((match, new(match)) for match in pattern.finditer(text))
-        return ((*match.span(), to) for match, to in changes if to != match[0])
+        for match in pattern.finditer(text):
+            if (to := new(match)) != match[0]:
+                yield match.start(), match.end(), to
 
     return Step(edits, shortcut or (lambda text: pattern.sub(new, text)))
 
