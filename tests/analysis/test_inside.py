@@ -69,7 +69,9 @@ def make(arch):
     torch.manual_seed(0)
     options, encoder = NETWORKS.get(arch, ({}, CHARACTERS))
     network = Homework() if arch == "homework" else presets.build(arch, options, encoder, 3)
-    card = {"name": arch, "arch": arch, "labels": ["a", "b", MARKUP], "data": {"catalogue": None}}
+    card = {"name": arch, "arch": arch, "labels": ["a", "b", MARKUP], "class_shares": [1 / 3] * 3}
+    card["data"] = {"name": "rows.csv", "catalogue": False}
+    card["calibration"] = {"lengths": [9, 99], "temperatures": [1, 1]}
     return Classifier(encoder, network.freeze(), card)
 
 
@@ -244,7 +246,7 @@ def test_markup_stays_text():
 def visit(monkeypatch):
     """Draw a page for a visitor, on a computer with this model and a Small ConvNet."""
 
-    def rows(visitor, model, split):
+    def rows(visitor, model, split="test"):
         if not visitor.teacher:
             raise UserError("Only the teacher can see the rows.")
         return SimpleNamespace(texts=["a secret row", "another secret"])

@@ -29,8 +29,10 @@ def assert_on_top(why, word):
     assert start <= np.argmax(why.scores) < start + len(word)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
-@pytest.mark.parametrize("arch", PRESETS)
+# Narrowed, "large" is "small" again, so its other seeds would repeat those runs to the bit.
+@pytest.mark.parametrize(
+    ("arch", "seed"), [(a, seed) for a in PRESETS for seed in range(1 if a == "large" else 3)]
+)
 def test_learns_a_planted_keyword(trained, arch, seed):
     assert trained(arch, seed).card["metrics"]["test"]["accuracy"] > 0.9
 

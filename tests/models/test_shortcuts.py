@@ -140,7 +140,7 @@ def test_the_lookup_learns_in_bfloat16_as_a_convolution_does_in_float32():
     torch.manual_seed(0)
     weight, ids = torch.randn(16, 40, 7, requires_grad=True), torch.randint(40, (20, 206))
     with torch.autocast("cpu"):
-        ours = sparse.one_hot_conv(ids, weight, blanks=2)
+        ours = sparse.one_hot_conv(ids - 2, weight)
     dense = F.conv1d(F.one_hot(ids, 42)[..., 2:].float().mT, weight).mT
     grad_output = torch.randn_like(dense)
     grads = [torch.autograd.grad(y, weight, grad_output.to(y.dtype)) for y in (ours, dense)]

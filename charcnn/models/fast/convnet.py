@@ -41,7 +41,7 @@ class FastConvNet(ConvNet):
         if not ids.is_cpu:
             return super().forward(ids)  # a GPU multiplies by all the zeros as quickly
         padded = F.pad(ids, (0, self._frames_read(0, ids.shape[1] + 1) - ids.shape[1]))
-        x = sparse.one_hot_conv(padded, self.convs[0].weight, blanks=FIRST)
+        x = sparse.one_hot_conv(padded - FIRST, self.convs[0].weight)
         return self.head(max_pool(x, LAYERS[0][1]), ids != PAD)
 
     def stem(self, x: Tensor) -> Tensor:
@@ -67,7 +67,7 @@ class FastConvNet(ConvNet):
         return self._classify(self._join(base) + changes)
 
     def freeze(self) -> Self:
-        for layer in (*self.convs, self.join):
+        for layer in (*self.convs, self.join, self.hidden):
             layer.weight = nn.Parameter(sparse.by_input(layer.weight.detach()))
         return super().freeze()
 
@@ -92,13 +92,17 @@ class FastConvNet(ConvNet):
             out = out + F.linear(x.sum(dim=1) + repeats * x[:, -1], self.shared)
         if self.only_shared:
             return out
-        text, padding = x.flatten(1), x[:1, -1].repeat(1, repeats)  # all texts pad alike
-        front, back = self.join.weight.split([text.shape[1], padding.shape[1]], dim=1)
-        return out + sparse.linear(text, front) + sparse.linear(padding, back)
+        weight = self.join.weight.unflatten(1, (self.frames[-1], -1))  # (hidden, frames, filters)
+        front, back = weight.split([x.shape[1], repeats], dim=1)
+        out = out + sparse.linear(x.flatten(1), front.flatten(1))
+        blank = x[:1, -1]  # the same in every text, if there are any repeats
+        if weight.requires_grad:
+            return out + F.linear(blank, back.sum(dim=1))
+        return out + sparse.linear(blank.repeat(1, repeats), back.flatten(1))  # reads few weights
 
     def _classify(self, x: Tensor) -> Tensor:
-        x = self.dropout(x.relu_())
-        return self.output(self.dropout(self.hidden(x).relu_()))
+        x = sparse.linear(self.dropout(x.relu_()), self.hidden.weight) + self.hidden.bias
+        return self.output(self.dropout(x.relu_()))
 
     @torch.no_grad()
     def quick_start(self) -> None:

@@ -29,7 +29,9 @@ def by_input(weight: Tensor) -> Tensor:
 
 def linear(x: Tensor, weight: Tensor) -> Tensor:
     """`F.linear(x, weight)`, for a ReLU's output."""
-    return _product(x, weight.T) if pays(x, weight) else F.linear(x, weight)
+    if pays(x, weight):
+        return _product(x, weight.T)
+    return (weight @ x.T).T  # F.linear would give a slice of weights a transposed gradient
 
 
 def conv(x: Tensor, weight: Tensor) -> Tensor:
@@ -56,15 +58,18 @@ def dense_conv(x: Tensor, weight: Tensor) -> Tensor:
     return as_frames(F.conv_transpose2d(as_image(x.flip(1)), table, padding=margin)).flip(1)
 
 
-def one_hot_conv(ids: Tensor, weight: Tensor, blanks: int) -> Tensor:
-    """`F.conv1d` over one-hot frames, as a table lookup. The first `blanks` ids are all zeros."""
+def one_hot_conv(columns: Tensor, weight: Tensor) -> Tensor:
+    """`F.conv1d` over one-hot frames, as a table lookup. A negative column is a frame of zeros."""
     outputs, _, width = weight.shape
-    table = torch.cat([weight.new_zeros(blanks, width, outputs), weight.movedim(0, -1)])
-    table = table.flatten(0, 1)  # a row for each id under each tap
+    table = weight.movedim(0, -1).contiguous().flatten(0, 1)  # a row for each column and tap
     if torch.is_autocast_enabled("cpu"):
         table = table.to(torch.get_autocast_dtype("cpu"))
-    rows = (ids.unfold(1, width, 1) * width + torch.arange(width)).flatten(0, 1)
-    return _SumRows.apply(table, rows).view(len(ids), -1, outputs)
+    windows = columns.unfold(1, width, 1).numpy()
+    rows = (windows * width + np.arange(width)).ravel()
+    (places,) = (rows >= 0).nonzero()
+    lookups = rows[places], places // width, len(rows) // width
+    sums = _SumRows.apply(table, *lookups) if table.requires_grad else _sum_rows(table, *lookups)
+    return sums.view(len(columns), -1, outputs)
 
 
 def weighted_rows(table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
@@ -154,18 +159,22 @@ class _SumTaps(torch.autograd.Function):
         return grad
 
 
+def _sum_rows(table: Tensor, rows: np.ndarray, bags: np.ndarray, num_bags: int) -> Tensor:
+    """Add each of these rows of the table into its bag. The bags come in order."""
+    starts = bags.searchsorted(np.arange(num_bags))
+    return F.embedding_bag(torch.from_numpy(rows), table, torch.from_numpy(starts), mode="sum")
+
+
 class _SumRows(torch.autograd.Function):
-    """`F.embedding_bag` on a small table. Its gradient is another, with the lookups sorted."""
+    """The gradient of `_sum_rows` is `_sum_rows`, with the rows and the bags changing places."""
 
     @staticmethod
-    def forward(ctx: Any, table: Tensor, rows: Tensor) -> Tensor:
-        ctx.rows, ctx.size = rows, len(table)
-        return F.embedding_bag(rows, table.detach(), mode="sum")
+    def forward(ctx: Any, table: Tensor, rows: Any, bags: Any, num_bags: int) -> Tensor:
+        ctx.rows, ctx.bags, ctx.size = rows, bags, len(table)
+        return _sum_rows(table.detach(), rows, bags, num_bags)
 
     @staticmethod
-    def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor, None]:
-        rows = ctx.rows.numpy().ravel().astype(np.min_scalar_type(ctx.size))  # for a radix sort
-        order = rows.argsort(kind="stable")
-        starts = torch.from_numpy(rows[order].searchsorted(np.arange(ctx.size)))
-        bags = torch.from_numpy(order // ctx.rows.shape[1])
-        return F.embedding_bag(bags, grad_output.contiguous(), starts, mode="sum"), None
+    def backward(ctx: Any, grad_output: Tensor) -> tuple[Tensor, None, None, None]:
+        order = ctx.rows.astype(np.min_scalar_type(ctx.size)).argsort(kind="stable")  # radix sort
+        grad = _sum_rows(grad_output.contiguous(), ctx.bags[order], ctx.rows[order], ctx.size)
+        return grad, None, None, None
