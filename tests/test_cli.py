@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import pytest
 import charcnn
 from charcnn import experiments, held_out
 from charcnn.cli import main
+from charcnn.training.run import quote
 
 NEWS = "ag-news-small"
 
@@ -72,6 +74,8 @@ def test_every_interface_names_a_model_that_sees_chinese(capsys, caplog):
 def test_an_explanation_keeps_markup_as_text(run, tmp_path):
     run("explain", NEWS, "<script>x</script>", "--html", "why.html")
     assert "<script>x" not in (tmp_path / "why.html").read_text("utf-8")
+    assert main(["explain", NEWS, "goal", "--html", "why.html"]) == 1
+    run("explain", NEWS, "goal", "--html", "why.html", "--overwrite")
     assert "data-scores" in charcnn.load(NEWS).explain("goal")._repr_html_()
 
 
@@ -92,6 +96,29 @@ def test_a_table_keeps_its_rows_and_columns_and_is_safe_to_open(run, tmp_path):
     assert main(["predict", NEWS, "--file", "in.csv", "--out", "in.csv"]) == 1
 
 
+def test_predict_says_how_it_read_a_file_and_how_many_texts_it_cut(tmp_path, capsys):
+    (tmp_path / "in.txt").write_text(f"Title#\nSatz#Nr\n@oil#1\n{'oil ' * 999}#2\n")
+    assert main(["predict", NEWS, "--file=in.txt", "--sep=#", "--header-row=2", "--raw"]) == 0
+    out, err = capsys.readouterr()
+    assert out.splitlines()[1].startswith("@oil,1,")
+    how, cut = err.splitlines()[-2:]
+    assert "Read 2 rows of in.txt (header in row 2" in how and "text from 'Satz'" in how
+    assert cut.endswith("characters: 1.")
+
+
+def test_a_second_label_column_is_refused(capsys):
+    with pytest.raises(SystemExit):
+        main(["audit", "own.csv", "--label=a", "--label=b"])
+    assert "one label a text" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("word", ["a b", "it's", "a;b", "c:\\my files", "$x", 'say "no"', ""])
+def test_a_quoted_word_stays_one_word(word):
+    if os.name != "nt":
+        assert subprocess.check_output(f"printf %s {quote(word)}", shell=True, text=True) == word
+    assert quote(word) == f'"{word}"' or set(word) & set('$"')  # which cmd.exe reads too
+
+
 def test_audit_train_evaluate_and_compare_a_spreadsheet(run, tmp_path):
     rng = np.random.default_rng(0)
     rows = [(word, f"{rng.integers(10**6)} {word}") for word in ("red", "blue") * 150]
@@ -99,7 +126,9 @@ def test_audit_train_evaluate_and_compare_a_spreadsheet(run, tmp_path):
     assert run("audit", "own.csv", "--json")["duplicates"] == 3
     assert "largest class" in run("train", "own.csv", "--name=a", "--epochs=2")
     run("train", "own.csv", "--name=b", "--arch=bag-of-words")
-    assert run("evaluate", "a", "own.csv", "--json")["accuracy"] == 1
+    scores = run("evaluate", "a", "own.csv", "--json")
+    assert scores["accuracy"] == 1
+    assert scores["trained_on"] == 303 - scores["rows"] > 200
     assert "Recall" in run("evaluate", "a")
     assert run("compare", "a", "b", "--json")["rows"] == len(held_out.rows_of(charcnn.load("a")))
     assert str(tmp_path) not in json.dumps(run("models", "--json"))

@@ -126,8 +126,7 @@ def _label_column(sample: Sample, text: list[str]) -> str:
         return next(iter(sample))
     rest = [c for c in sample if c not in text]
     if not (names := _by_name([c for c in rest if sample[c] or role(c)[1] == 3], "label")):
-        taken = {*text, *_by_name(rest, "text")}
-        names = [c for c in _well_filled(sample) if c not in taken]
+        names = [c for c in _well_filled(sample) if c in rest]
         few = [c for c in names if is_class_like(sample[c])]
         names = [c for c in few if not role(c)[0]] or few or [c for c in names if not role(c)[0]]
     if len(names) != 1:

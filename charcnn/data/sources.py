@@ -190,10 +190,10 @@ def _file_part(paths: list[Path], entry: Entry | None, reading: Reading) -> Part
 
 def _check_top_rows(part: Part, header: int, reading: Reading) -> None:
     """Surveys and exports put more rows of names above their data, which must not be classes."""
-    if role(part.columns.text[-1])[0] == "text" and role(part.columns.label)[0] == "label":
-        return
-    labels = part.split.labels
+    labels, (text, label) = part.split.labels, part.columns
     odd = odd_top_rows(list(map(cache(label_key), labels)))
+    if odd == 1 and (role(text[-1])[0], role(label)[0]) == ("text", "label"):
+        return  # under plain names, that is a rare class
     if odd and label_key(labels[odd - 1]) not in map(label_key, reading.classes):
         first, last = part.split.rows.index[[0, odd - 1]]
         rows = f"rows {first} to {last}" if odd > 1 else f"row {last}"
@@ -214,7 +214,7 @@ def _part(where: str, table: pd.DataFrame, reading: Reading, notes: Sequence[str
         columns = find_columns(table, text, reading.label or (None if label in text else label))
     except UserError as error:
         raise UserError(f"In {where}: {error}") from error
-    used = table[list(dict.fromkeys([*columns.text, columns.label]))]
+    used = table[list({*columns.text, columns.label})]
     given = used[columns.label].tolist()
     single = {cell: single_label(cell) for cell in set(given)}
     labels = pd.Series([single[cell] for cell in given], table.index, object)

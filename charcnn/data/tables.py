@@ -8,12 +8,10 @@ import json
 import lzma
 import re
 import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,7 +20,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from charcnn.data import cells, layout, xlsx
 from charcnn.data.cells import Row, as_cell, check_size, text_frame, unique_names
@@ -41,8 +39,6 @@ COMPRESSED: dict[str, Callable[[Path], Any]] = {
     ".zst": lambda path: io.BufferedReader(pa.input_stream(path, compression="zstd")),
     ".zip": lambda path: zipfile.Path(path, _only_member(path)).open("rb"),
 }
-_DAMAGED = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, RuntimeError, CalamineError)
-_UNREADABLE = (OSError, OverflowError, ValueError, SyntaxError, csv.Error, pa.ArrowException)
 _FASTTEXT = re.compile(r"(?<!\S)__label__([^\s,;]+)(?!\S)")
 
 csv.field_size_limit(2**31 - 1)
@@ -62,6 +58,8 @@ class Table:
         self.dialect: dict[str, Any] = {}  # csv.reader's options, if it is such a file
         self.header, self.first = 0, 1  # the header's row, if it has one, and the first below it
         self.notes: list[str] = []  # how it was read
+        if self.path.is_dir():
+            raise UserError(f"{str(path)!r} is a folder: name a file in it.")
         with explained(self.path):
             self.kind = kind_of(self.path)
             check_size(self.name, size=_unpacked_size(self.path))
@@ -231,12 +229,8 @@ class Table:
             for batch in packed.iter_batches(1000):
                 size += sum(map(_unpacked_bytes, batch.columns))
                 check_size(self.name, size=size)
-        self.rows = lambda: enumerate(self._parquet_rows(), 1)
+        self.rows = lambda: enumerate(chain.from_iterable(map(_rows_of, self.batches())), 1)
         return file.schema_arrow.names
-
-    def _parquet_rows(self) -> Iterator[list[Any]]:
-        for batch in self.batches():
-            yield from map(list, zip(*(c.to_pylist() for c in batch.columns), strict=True))
 
     def batches(self) -> Iterator[pa.RecordBatch]:
         with seekable(self.path) as source:
@@ -316,7 +310,7 @@ def explained(path: Path) -> Iterator[None]:
         raise UserError(
             f"{path.name} is not all text in {charset}: name its charset with --charset."
         ) from error
-    except (*_UNREADABLE, *_DAMAGED) as error:
+    except Exception as error:  # each format's library has errors of its own
         cause = getattr(error, "strerror", None) or str(error).partition("\n")[0].rstrip(".")
         raise UserError(f"{path.name} cannot be read ({cause}): save a fresh copy.") from error
 
@@ -355,10 +349,14 @@ def _unpacked_size(path: Path) -> int:
         return path.stat().st_size
     size = 0
     with _open(path) as file:
-        for block in iter(partial(file.read, 1 << 20), b""):
+        while block := file.read(1 << 20):
             size += len(block)
             check_size(path.name, size=size)
     return size
+
+
+def _rows_of(batch: pa.RecordBatch) -> Iterator[list[Any]]:
+    return map(list, zip(*(column.to_pylist() for column in batch.columns), strict=True))
 
 
 def _unpacked_bytes(array: pa.Array) -> int:

@@ -20,7 +20,7 @@ from charcnn.errors import UserError
 # The groups are the namespace's prefix, the attributes and the content.
 _ROW = re.compile(r"<(\w+:|)row\b([^>]*?)(?:/>|>(.*?)</\1row>)", re.DOTALL)
 _CELL = re.compile(r"<(\w+:|)c\b([^>]*?)(?:/>|>(.*?)</\1c>)", re.DOTALL)
-_FILLED = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)><(?!/)""")
+_FILLED = re.compile(rb"""\br=["']([A-Z]+)(\d+)["'][^>]*(?<!/)>\s*<(?!/)""")
 _PLACE = re.compile(r"""\br=["'](\w+)""")
 _MERGED = re.compile(r'mergeCell ref="\w+:(\w+)"')
 

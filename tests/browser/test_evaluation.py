@@ -20,10 +20,10 @@ def model(app):
         shutil.rmtree(folder)
 
 
-def download(page, label):
+def download(page, label, sep=","):
     with page.expect_download() as started:
         page.get_by_role("button", name=label).click()
-    return pd.read_csv(started.value.path(), dtype=str, keep_default_na=False)
+    return pd.read_csv(started.value.path(), sep=sep, dtype=str, keep_default_na=False)
 
 
 def test_a_cell_lists_its_texts_and_a_text_shows_its_saliency(page, model):
@@ -62,12 +62,12 @@ def test_an_upload_is_labelled_evaluated_and_downloaded(page, model, tmp_path):
     expect(page.get_by_role("button", name="errors")).to_be_visible()
     page.get_by_role("tab", name="Your own file").click()
     page.locator("input[type=file]").set_input_files(file)
-    result = download(page, "Download the result")
+    result = download(page, "Download the result", ";")
     assert result.Text.tolist() == ["robin heron", "'=hammer drill", "球队"]
     assert result.prediction.tolist() == ["birds", "007", ""]
     page.get_by_text("Evaluate on it").click()
     expect(page.get_by_text("on 3 rows")).to_be_visible()
-    assert download(page, "Download the result").equals(result)
+    assert download(page, "Download the result", ";").equals(result)
     page.get_by_text("No header").click()
     expect(page.get_by_text("“Label column”")).to_be_visible()
 

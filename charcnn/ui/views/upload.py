@@ -115,7 +115,7 @@ def _label(
     while (done := len(answers)) < len(wanted):
         bar.progress(done / len(wanted), f"Labelled {done:,} of {len(wanted):,} rows")
         chunk = labeller.answers([wanted.iloc[done : done + CHUNK]])
-        answers += lanes.SLOW.submit(list[Answer], chunk).result()
+        answers.extend(lanes.SLOW.submit(list[Answer], chunk).result())
     bar.empty()
     return labeller, answers
 
