@@ -27,6 +27,14 @@ def check_size(name: str, *, size: int = 0, rows: int = 0, columns: int = 0) -> 
         raise UserError(f"{name} is over the limit of {limit}: use a part of it.")
 
 
+def check_gaps(sheet: str, height: int, width: int, filled: int) -> None:
+    if height * width > 500_000 + 50 * filled:
+        raise UserError(
+            f"The sheet {sheet!r} is nearly empty but reaches row {height:,} and column "
+            f"{width:,}: delete the stray cells beyond its table."
+        )
+
+
 def as_cell(value: Any) -> str:
     """A value as a spreadsheet would show it."""
     if isinstance(value, str):

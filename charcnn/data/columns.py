@@ -84,7 +84,7 @@ def shared_columns(table: pd.DataFrame, other: Columns | None) -> tuple[list[str
     text = other.text if keys >= set(map(label_key, other.text)) else []
     # Without a header, the same place may well hold something else.
     places = [name for name in text if re.fullmatch(r"column \d+", name) and name in table]
-    if any(map(is_class_like, _sample(table[places]).values())):
+    if any(is_class_like(c) or not is_wordy(c) for c in _sample(table[places]).values()):
         return [], None
     return text, other.label if label_key(other.label) in keys else None
 

@@ -39,12 +39,12 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*|\.\d+)([eE][-+]?\d+)?%?|-")
 _HIDDEN_FORMULA = re.compile(r'[,;\t][ "]*+[-=+@－＝＋＠]')
 
 
-def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], to: Target) -> None:
-    """Write a table, or its chunks as they come. A file's extension sets its format."""
-    chunks = iter([table] if isinstance(table, pd.DataFrame) else table)
+def write_table(table: pd.DataFrame, to: Target) -> None:
+    """A file's extension sets its format."""
     kind = _kind(to, EXTENSIONS)
+    rows = table.astype(object).where(table.notna(), None).to_numpy().tolist()
     with opened(to) as file:
-        _write(chunks, file, kind, _Lines.of(kind))
+        _write(list(table), rows, file, kind, _Lines.of(kind))
 
 
 def extensions_for(table: Table) -> list[str]:
@@ -74,14 +74,17 @@ def write_labelled(
         elif kind == ".jsonl" and table.kind in tables.JSON:
             _extend_json(table, answers, names, file)
         elif kind == ".parquet" and table.kind in tables.PARQUET:
-            _extend_parquet(table, answers, names, file)
+            _extend_parquet(table.batches(), answers, names, file)
+        elif kind == ".parquet" and table.dialect:  # all text, so it too can go in batches
+            batches = (pa.record_batch(chunk.to_dict("list")) for chunk in table.chunks())
+            _extend_parquet(batches, answers, names, file)
         else:
             if table.sheet and isinstance(to, str | Path):
                 notes.append(
                     f"As {kind} and not {table.kind}, the result has only this table's values, "
                     "without formats, formulas or other sheets."
                 )
-            _write(_extended_chunks(table, answers, names, kind), file, kind, lines)
+            _write(table.columns + names, _extended_rows(table, answers), file, kind, lines)
     if lines.defused:
         notes.append(
             f"Cells that gained an apostrophe, so that no spreadsheet runs them as formulas: "
@@ -179,7 +182,6 @@ def _extend_delimited(
             elif not all(map(out.is_safe, cells)):
                 line = out.join(cells)
             yield line + end
-        next(answers, None)  # a table with no rows says so here
 
     _write_lines(lines(), file)
 
@@ -195,35 +197,25 @@ def _extend_json(
 
 
 def _extend_parquet(
-    table: Table, answers: Iterator[Answer], names: list[str], file: IO[bytes]
+    batches: Iterator[pa.RecordBatch], answers: Iterator[Answer], names: list[str], file: IO[bytes]
 ) -> None:
-    def batches() -> Iterator[pa.RecordBatch]:
-        for batch in table.batches():
+    def extended() -> Iterator[pa.RecordBatch]:
+        for batch in batches:
             _, *columns = zip(*islice(answers, len(batch)), strict=True)
             for name, kind, values in zip(names, ADDED.values(), columns, strict=True):
                 batch = batch.append_column(name, pa.array(values, kind))
             yield batch
-        next(answers, None)  # a table with no rows says so here
 
-    rest = batches()
+    rest = extended()
     first = next(rest)
     with pq.ParquetWriter(file, first.schema) as writer:
         for batch in chain([first], rest):
             writer.write_batch(batch)
 
 
-def _extended_chunks(
-    table: Table, answers: Iterator[Answer], names: list[str], kind: str
-) -> Iterator[pd.DataFrame]:
-    for chunk in table.chunks(typed=not table.dialect and kind not in (".csv", ".tsv")):
-        if table.sheet:
-            chunk = pd.DataFrame(
-                [list(map(_sheet_value, row)) for row in _rows(chunk)], None, table.columns, object
-            )
-        _, *columns = zip(*islice(answers, len(chunk)), strict=True)
-        for name, values in zip(names, columns, strict=True):
-            chunk[name] = pd.Series(values, chunk.index, object)
-        yield chunk
+def _extended_rows(table: Table, answers: Iterator[Answer]) -> Iterator[list[Any]]:
+    for (_, *added), (_, row) in zip(answers, table.body(), strict=True):
+        yield [*(map(_sheet_value, row) if table.sheet else row), *added]
 
 
 def _sheet_value(value: Any) -> Any:
@@ -233,18 +225,11 @@ def _sheet_value(value: Any) -> Any:
     return None if value == "" else value
 
 
-def _rows(chunk: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    columns = (column.astype(object).where(column.notna(), None) for _, column in chunk.items())
-    return zip(*(column.tolist() for column in columns), strict=True)
-
-
-def _write(chunks: Iterator[pd.DataFrame], file: IO[Any], kind: str, out: _Lines) -> None:
-    first = next(chunks)
-    names, chunks = list(first), chain([first], chunks)
-    rows = chain.from_iterable(map(_rows, chunks))
+def _write(
+    names: list[str], rows: Iterable[Sequence[Any]], file: IO[Any], kind: str, out: _Lines
+) -> None:
     if kind == ".parquet":
-        whole = pd.concat(chunks)
-        pq.write_table(pa.table({name: _array(whole[name]) for name in names}), file)
+        pq.write_table(pa.table(list(map(_array, zip(*rows, strict=True))), names), file)
     elif kind == ".xlsx":
         _write_excel(chain([names], rows), file)
     elif kind == ".jsonl":
@@ -257,10 +242,10 @@ def _write(chunks: Iterator[pd.DataFrame], file: IO[Any], kind: str, out: _Lines
         _write_lines(((out.join(row) or '""') + "\n" for row in chain([names], rows)), file)
 
 
-def _array(column: pd.Series) -> pa.Array:
+def _array(column: Sequence[Any]) -> pa.Array:
     """A column of one type keeps it. One that mixes types becomes text."""
     try:
-        return pa.array(column, from_pandas=True)
+        return pa.array(column)
     except (pa.ArrowException, OverflowError, UnicodeError):
         return pa.array([None if value is None else as_cell(value) for value in column])
 

@@ -23,7 +23,7 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from charcnn.data import cells, layout, xlsx
-from charcnn.data.cells import Row, as_cell, check_size, text_frame, unique_names
+from charcnn.data.cells import Row, as_cell, check_gaps, check_size, text_frame, unique_names
 from charcnn.data.labels import counted, listed
 from charcnn.data.layout import NO_SEPARATOR, Reading, filled
 from charcnn.errors import UserError
@@ -75,21 +75,14 @@ class Table:
     def read(self) -> pd.DataFrame:
         return pd.concat(self.chunks())
 
-    def chunks(self, typed: bool = False) -> Iterator[pd.DataFrame]:
-        """Some thousands of rows at a time: as text, or `typed` as they are stored."""
-        rows, count = self._body(), 0
-        size = min(cells.CHUNK_ROWS, 1_000_000 // max(len(self.columns), 1))
+    def chunks(self) -> Iterator[pd.DataFrame]:
+        """Some thousands of rows at a time."""
+        rows, size = self.body(), min(cells.CHUNK_ROWS, 1_000_000 // max(len(self.columns), 1))
         with explained(self.path):
             while chunk := list(islice(rows, size)):
-                count += len(chunk)
-                check_size(self.name, rows=count)
-                numbers, values = map(list, zip(*chunk, strict=True))
-                if typed:
-                    yield pd.DataFrame(values, numbers, self.columns, dtype=object)
-                else:
-                    yield text_frame(self.columns, zip(*values, strict=True), numbers)
-        if not count:
-            raise UserError(f"{self.name} has no rows: put one text on each row, under a header.")
+                numbers, values = zip(*chunk, strict=True)
+                check_size(self.name, rows=numbers[-1] - self.first + 1)
+                yield text_frame(self.columns, zip(*values, strict=True), numbers)
 
     def lines(self) -> Iterator[str]:
         with io.TextIOWrapper(_open(self.path), self.charset, newline="") as file:
@@ -101,8 +94,8 @@ class Table:
                     )
                 yield line.removeprefix("\ufeff")
 
-    def _body(self) -> Iterator[Row]:
-        """Blank rows inside a table stay, so that results line up with the user's own sheet."""
+    def body(self) -> Iterator[Row]:
+        """The rows of data. Blank ones inside stay, so that results line up with a sheet."""
         width, expected = len(self.columns), self.first
         has_gaps = bool(self.dialect or self.sheet)
         for number, row in self.rows():
@@ -120,6 +113,8 @@ class Table:
                 yield from ((gap, [""] * width) for gap in range(expected, number))
             yield number, row
             expected = number + 1
+        if expected == self.first:
+            raise UserError(f"{self.name} has no rows: put one text on each row, under a header.")
 
     def _read_header(self) -> list[str]:
         head = islice(self.rows(), 1000 + (self.reading.header_row or 0))
@@ -244,12 +239,7 @@ class Table:
             raise UserError(
                 f"{self.name} has no sheet {wanted!r}: choose one of {listed(book.sheet_names)}."
             )
-        grids = {}
-        for name in names:
-            with seekable(self.path) as file:
-                xlsx.check_extent(file, name)
-            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            grids[name] = sheet.to_python(skip_empty_area=False)
+        grids = {name: _grid(self.path, book, name) for name in names}
         scores = {name: _table_likeness(grid) for name, grid in grids.items()}
         names = [name for name in scores if scores[name] == max(scores.values())]
         if len(names) != 1:
@@ -382,6 +372,15 @@ def _workbook(path: Path) -> CalamineWorkbook:
             check_size(path.name, size=sum(m.file_size for m in zipfile.ZipFile(file).filelist))
         file.seek(0)
         return CalamineWorkbook.from_filelike(file)
+
+
+def _grid(path: Path, book: CalamineWorkbook, name: str) -> list[list[Any]]:
+    with seekable(path) as file:  # first, since calamine takes memory for every empty cell
+        check_gaps(name, *xlsx.extent(file, name))
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    count = sum(len(row) - row.count("") for row in sheet.iter_rows()) if sheet.height else 0
+    check_gaps(name, sheet.total_height + 1, sheet.total_width + 1, count)
+    return sheet.to_python(skip_empty_area=False)
 
 
 def _table_likeness(grid: list[list[Any]]) -> tuple[int, bool, bool]:

@@ -25,25 +25,19 @@ _PLACE = re.compile(r"""\br=["'](\w+)""")
 _MERGED = re.compile(r'mergeCell ref="\w+:(\w+)"')
 
 
-def check_extent(file: IO[bytes], sheet: str) -> None:
-    """Refuse a sheet with a cell far from all others: reading it takes memory for the whole gap."""
-    if not zipfile.is_zipfile(file):
-        return
-    archive, count, bottom, right = zipfile.ZipFile(file), 0, 1, b"A"
-    if not (part := _part_of(archive, sheet)):
-        return
-    with archive.open(part) as xml:
-        while block := xml.read(1 << 22):
-            if places := _FILLED.findall(block):
-                columns, rows = map(set, zip(*places, strict=True))
-                right = max(right, *columns, key=lambda letters: (len(letters), letters))
-                count, bottom = count + len(places), max(bottom, *map(int, rows))
-    width = xl_cell_to_rowcol(f"{right.decode()}1")[1] + 1
-    if bottom * width > 500_000 + 50 * count:
-        raise UserError(
-            f"The sheet {sheet!r} is nearly empty but reaches to {right.decode()}{bottom}: "
-            "delete the stray cells beyond its table."
-        )
+def extent(file: IO[bytes], sheet: str) -> tuple[int, int, int]:
+    """The rows and columns that a sheet spans and its filled cells, with no memory for the gaps."""
+    archive = zipfile.ZipFile(file) if zipfile.is_zipfile(file) else None
+    height = width = count = 0
+    if archive and (part := _part_of(archive, sheet)):
+        with archive.open(part) as xml:
+            while block := xml.read(1 << 22):
+                places = _FILLED.findall(block)
+                columns = {letters.decode() for letters, _ in places}
+                height = max([height, *(int(row) for _, row in places)])
+                width = max([width, *(xl_cell_to_rowcol(f"{x}1")[1] + 1 for x in columns)])
+                count += len(places)
+    return height, width, count
 
 
 def add_cells(

@@ -51,7 +51,7 @@ def test_every_row_and_column_stays_in_order(tmp_path, extension):
     )
     table["guess"] = ["a", None, "b"]
     path = tmp_path / f"out{extension}"
-    write_table([table[:2], table[2:]], path)
+    write_table(table, path)
     assert read_table(path).to_dict("list") == table.fillna("").astype(str).to_dict("list")
     assert list(read_table(path)) == list(table)
 
@@ -67,13 +67,13 @@ def test_a_workbook_holds_formulas_as_text(tmp_path):
 
 
 def test_a_failure_leaves_the_old_file_and_nothing_else(save):
-    def chunks():
-        yield pd.DataFrame({"text": ["fine"]})
+    def answers():
+        yield 2, "a", 0.5
         raise KeyboardInterrupt
 
     path = save("old", "out/labels.csv")
     with pytest.raises(KeyboardInterrupt):
-        write_table(chunks(), path)
+        write_labelled(Table(save("text\nx\ny\n")), answers(), path)
     assert list(path.parent.iterdir()) == [path] and path.read_bytes() == b"old"
 
 
@@ -206,3 +206,14 @@ def test_a_full_disk_gets_a_sentence_and_leaves_no_file(book, extension):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert list(book.parent.iterdir()) == [book]
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_a_labelled_table_keeps_every_row_in_any_format(save, tmp_path, extension):
+    labelled(save("Survey\ncode;text\n007;x\n\n8;\n9;é\n"), tmp_path / f"out{extension}")
+    assert read_table(tmp_path / f"out{extension}").to_dict("list") == {
+        "code": ["007", "", "8", "9"],
+        "text": ["x", "", "", "é"],
+        "prediction": ["a", "", "", "a"],
+        "probability": ["0.5", "", "", "0.5"],
+    }

@@ -115,7 +115,10 @@ REFUSALS = {
     "splits.json": ('{"train": [["a", "b"]], "test": [["c", "d"]]}', "each split as a file"),
     "studio.json": ('[{"id": 1, "data": {"text": "a"}, "annotations": []}]', "JSON-MIN"),
     "far-date.parquet": (parquet(day=pa.array([2**31 - 1], pa.date32())), "cannot be read"),
-    "stray.xlsx": (workbook({"Data": [["x"]]}, (1_048_575, 16_383), SHEET), "XFD1048576"),
+    "stray.xlsx": (
+        workbook({"Data": [["x"]]}, (1_048_575, 16_383), SHEET),
+        "row 1,048,576 and column 16,384",
+    ),
     "two.xlsx": (workbook({"2023": SHEET, "2024": SHEET}), "'2023', '2024'.*--sheet"),
     "essay.pdf": ("%PDF", "no table"),
 }

@@ -57,10 +57,12 @@ def _first_rows(data: str, **layout: Any) -> pd.DataFrame:
 def _table(rows: pd.DataFrame, roles: dict[str, str]) -> str:
     shown = [name for i, name in enumerate(rows) if i < COLUMNS or name in roles]
     marks = {name: f" <small>{role}</small>" for name, role in roles.items()}
-    head = "".join(f"<th>{_cell(name)}{marks.get(name, '')}</th>" for name in shown)
+    head = "<th>Row</th>" + "".join(
+        f"<th>{_cell(name)}{marks.get(name, '')}</th>" for name in shown
+    )
     body = "".join(
-        f"<tr>{''.join(f'<td dir=auto>{_cell(cell)}</td>' for cell in row)}</tr>"
-        for row in rows[shown].to_numpy()
+        f"<tr><td>{number}</td>{''.join(f'<td dir=auto>{_cell(cell)}</td>' for cell in row)}</tr>"
+        for number, *row in rows[shown].itertuples(name=None)
     )
     return f'<div class="scroll"><table><tr>{head}</tr>{body}</table></div>' if shown else ""
 
