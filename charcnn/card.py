@@ -99,6 +99,7 @@ class DataRecord(TypedDict):
     dropped: Count
     skipped: dict[str, Count]
     social: NotRequired[bool]
+    encoding: NotRequired[Text]  # the one that a catalogue set calls for
     full_rows: NotRequired[dict[str, Count]]
     paper_length: NotRequired[dict[str, Count]]
 

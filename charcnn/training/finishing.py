@@ -15,8 +15,6 @@ from charcnn.text.encoders import count_characters
 from charcnn.training import calibration, distributed, jobs
 from charcnn.training.loop import Trainer
 
-TRAIN_ROWS = held_out.TRAIN_ROWS
-
 
 def finish(training: Trainer, name: str, show: bool = False) -> Path:
     """Store the best network under this name, or a like one if it is taken, and give its folder."""

@@ -116,9 +116,7 @@ def _choose_encoder(run: Run, data: Dataset, lower: bool) -> Encoder:
     It has a vocabulary only if that does not come from the training texts.
     """
     chosen, about = preset(run.arch), data.about
-    encoding = run.encoding
-    if encoding is None and about["catalogue"] and about["name"] == "sogou":
-        encoding = "pinyin"  # its files are in Pinyin already, but its users will type Hanzi
+    encoding = run.encoding or about.get("encoding")
     # The alphabet drops accents and long texts' beginnings, so users' own data gets it on request.
     as_in_paper = (
         chosen.encodings[0] == "alphabet"
