@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -40,12 +41,12 @@ def as_cell(value: Any) -> str:
     if isinstance(value, str):
         # Half an emoji, as a cut-off tweet leaves, cannot be stored as UTF-8.
         return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, float) and not math.isnan(value):
+        return f"{value:.0f}" if value.is_integer() else str(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, dict | list):
         return as_cell(json.dumps(value, ensure_ascii=False, default=str))
-    if isinstance(value, float) and value.is_integer():
-        return f"{value:.0f}"
     if isinstance(value, datetime.datetime) and value is not pd.NaT:
         return value.isoformat(" ")
     return "" if pd.isna(value) is True else str(value)

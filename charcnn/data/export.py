@@ -37,6 +37,7 @@ _FORMULA = re.compile(f"[\t\r]|{_SIGN}")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)*|\.\d+)([eE][-+]?\d+)?%?|-")
 # A spreadsheet may split a cell at other separators than the file's own, unless it is in quotes.
 _HIDDEN_FORMULA = re.compile(r'[,;\t][ "]*+[-=+@－＝＋＠]')
+_NEEDS_QUOTES = re.compile(r'^ |[,;\t"\r\n]')
 
 
 def write_table(table: pd.DataFrame, to: Target) -> None:
@@ -141,12 +142,12 @@ class _Lines:
         return not (cell.startswith('"') or self.is_formula(cell) or _HIDDEN_FORMULA.search(cell))
 
     def join(self, values: Iterable[Any]) -> str:
-        return self.separator.join(self._cell(as_cell(value)) for value in values)
+        return self.separator.join(map(self._cell, map(as_cell, values)))
 
     def _cell(self, cell: str) -> str:
         if self.is_formula(cell):
             cell, self.defused = f"'{cell}", self.defused + 1
-        if self.separator in cell or re.search(r'^ |[,;\t"\r\n]', cell):
+        if self.separator in cell or _NEEDS_QUOTES.search(cell):
             return '"' + cell.replace('"', '""') + '"'
         return cell
 

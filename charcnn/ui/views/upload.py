@@ -109,13 +109,13 @@ def _label(
     model: Classifier, table: Table, frame: pd.DataFrame, wanted: pd.DataFrame, key: tuple
 ) -> tuple[Labeller, list[Answer]]:
     """Answers for the `wanted` rows of `frame`. Those that are done outlast a click."""
-    answers: list[Answer]
-    labeller, answers = _cached("labels", key, lambda: (Labeller(model, table, frame), []))
+    labeller = _cached("labeller", key, lambda: Labeller(model, table, frame))
+    answers = _cached("answers", key, list[Answer])
     bar = st.empty()
     while (done := len(answers)) < len(wanted):
         bar.progress(done / len(wanted), f"Labelled {done:,} of {len(wanted):,} rows")
         chunk = labeller.answers([wanted.iloc[done : done + CHUNK]])
-        answers.extend(lanes.SLOW.submit(list[Answer], chunk).result())
+        answers += lanes.SLOW.submit(list[Answer], chunk).result()
     bar.empty()
     return labeller, answers
 
