@@ -82,6 +82,10 @@ def stock_bags(table: Any, rows: Any, weights: Any) -> Any:
     return F.embedding_bag(rows, table, mode="sum", sparse=True, per_sample_weights=weights)
 
 
+def dense_backward(ctx: Any, grad_output: Any) -> Any:
+    return (grad_output @ ctx.table.T).view(ctx.shape), None
+
+
 def main() -> None:
     torch.set_num_threads(1)
     header("Shortcut", "Job", "Gain")
@@ -92,11 +96,13 @@ def main() -> None:
     for job in (predicting("small", 1), explaining("small")):
         gain("Sparse convolutions", job, patch.object(sparse, "conv", sparse.dense_conv))
     stock = patch.object(sparse._SumTaps, "apply", lambda terms: sparse._taps(terms).sum(dim=2))
-    gain("Their backward pass", explaining("small"), stock)
+    gain("Their backward pass through the taps", explaining("small"), stock)
+    stock = patch.object(sparse._Product, "backward", staticmethod(dense_backward))
+    gain("Their backward pass at the nonzeros only", explaining("small"), stock)
     gain("Sparse layers 7 and 8", predicting("small", 1), patch.object(sparse, "linear", F.linear))
     stock = patch.object(rnn.GRU, "forward", torch.nn.GRU.forward)
     gain("The GRU's backward pass", explaining("gru"), stock)
-    gain("Pooling before joining", explaining("cnn-b"), patch.object(CnnB, "read", Sliding.read))
+    gain("Pooling before joining", predicting("cnn-b"), patch.object(CnnB, "read", Sliding.read))
     stock = patch.object(ngram_convnet.NgramConvNet, "forward", Network.forward)
     gain("Embedding bags", predicting("ngram-convnet"), stock)
     stock = patch.object(ngram_convnet, "weighted_rows", stock_bags)

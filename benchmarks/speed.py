@@ -41,6 +41,11 @@ def ids_of(texts: list[str]) -> Tensor:
     return torch.from_numpy(MODEL.encoder.encode(texts))
 
 
+def first(length: int, text: str) -> str:
+    """A text's beginning, with no space for the encoder to drop: each character is a frame."""
+    return " ".join(text.split())[:length].rstrip().ljust(length, ".")
+
+
 def question_about(label: str | None) -> Question:
     target = MODEL.labels.index(str(label))
     return Question(target, [i for i in range(len(MODEL.labels)) if i != target])
@@ -183,10 +188,10 @@ def main() -> None:
         [hardware.find("cpu"), hardware.find("cpu", "float32"), hardware.find()]
     )
     notes = [training(texts[: batches.POOL * BATCH], machine) for machine in machines]
-    notes.append(explaining([text[:60] for text in texts[:20]]))
+    notes.append(explaining([first(60, text) for text in texts[:20]]))
     for length in (60, 1000):
-        occluding(" ".join(texts)[:length])
-    predicting("Predicting one text of 60 characters", [[text[:60]] for text in texts[:100]])
+        occluding(first(length, " ".join(texts)))
+    predicting("Predicting one text of 60 characters", [[first(60, text)] for text in texts[:100]])
     predicting("Predicting 500 stories", [texts[:500]])
     predicting(
         "Predicting 500 texts cut to mixed lengths",

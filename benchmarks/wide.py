@@ -39,7 +39,7 @@ def models() -> None:
     bundled = {registry.read_card(f)["arch"]: f for f in registry.BUNDLED.glob("ag-news-*")}
     header("Milliseconds, by characters", *(f"{n:,}" for n in LENGTHS))
     for arch in PRESETS:
-        if arch == "bag-of-centroids":  # stored as the same network as the bag of words
+        if PRESETS[arch].vectors:  # it needs a word2vec file, and is the bag of words' network
             continue
         model = (
             charcnn.load(bundled[arch])
