@@ -97,7 +97,7 @@ class Table:
     def body(self) -> Iterator[Row]:
         """The rows of data. Blank ones inside stay, so that results line up with a sheet."""
         width, expected = len(self.columns), self.first
-        has_gaps = bool(self.dialect or self.sheet)
+        has_gaps = self.kind not in (*JSON, *PARQUET)
         for number, row in self.rows():
             if number < self.first or has_gaps and len(row) != 1 and _is_blank(row):
                 continue
