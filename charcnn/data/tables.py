@@ -273,17 +273,17 @@ def sheet_names(path: str | Path) -> list[str]:
 
 
 def charset_of(path: Path) -> str:
-    """chardet's answer on the lines that are more than ASCII, however late they come."""
+    """chardet's answer on the first stretches that are more than ASCII, however late they come."""
     sample = b""
     with _open(path) as file:
-        while len(sample) < 100_000 and (block := file.read(1 << 16) + file.readline(1 << 20)):
-            if _beyond_ascii(block):
-                sample += b"".join(line for line in block.splitlines(True) if _beyond_ascii(line))
-    return chardet.detect(sample, prefer_superset=True, compat_names=False)["encoding"] or "utf-8"
-
-
-def _beyond_ascii(content: bytes) -> bool:
-    return not content.isascii() or b"\0" in content or b"\x1b" in content  # UTF-16, ISO 2022
+        while len(sample) < 100_000 and (block := file.read(1 << 14) + file.readline(1 << 20)):
+            if not block.isascii() or b"\0" in block or b"\x1b" in block:  # UTF-16, ISO 2022
+                sample += block
+    rare = ["iso8859-15"]  # chardet takes Excel's cp1252 for it, and so "½" for "œ"
+    answer = chardet.detect(
+        sample, prefer_superset=True, exclude_encodings=rare, compat_names=False
+    )
+    return answer["encoding"] or "utf-8"
 
 
 @contextmanager

@@ -169,8 +169,13 @@ def test_an_inch_mark_closes_no_quote_of_an_earlier_line(save, name, end):
     ],
 )
 def test_a_charset_is_detected_however_late_it_shows(save, charset, text):
-    lines = "text;label\n" + "plain words;a\n" * 20_000 + f"{text};b\n"
+    lines = "text;label\n" + "plain words;a\n" * 20_000 + f"{text};b\n" * 300
     assert read_table(save(lines.encode(charset)))["text"].iloc[-1] == text
+
+
+def test_excels_csv_with_one_pound_sign_is_read_by_its_language(save):
+    texts = [*["The kettle arrived late and was a waste of money"] * 9, "The café lamp cost £5"]
+    assert read_table(save("\r\n".join(texts).encode("cp1252"))).iloc[:, 0].tolist() == texts
 
 
 def test_options_overrule_the_charset_and_the_separator(save):
