@@ -9,18 +9,24 @@ from charcnn.ui.trainer import mount
 
 
 def main() -> None:
+    train = [st.Page("pages/train.py", title="Train")] if visitor.current().teacher else []
     shell.run(
-        [
-            st.Page("pages/playground.py", title="Playground", default=True),
-            st.Page("pages/encoding.py", title="Encoding"),
-            st.Page("pages/kernels.py", title="Kernels"),
-            st.Page("pages/layers.py", title="Layers"),
-            st.Page("pages/evaluation.py", title="Evaluation"),
-            st.Page("pages/compare.py", title="Compare"),
-            st.Page("pages/data.py", title="Data"),
-            st.Page("pages/lessons.py", title="Lessons"),
-            *([st.Page("pages/train.py", title="Train")] if visitor.current().teacher else []),
-        ]
+        {
+            "": [
+                st.Page("pages/playground.py", title="Playground", default=True),
+                st.Page("pages/lessons.py", title="Lessons"),
+            ],
+            "Look inside": [
+                st.Page("pages/encoding.py", title="Encoding"),
+                st.Page("pages/kernels.py", title="Kernels"),
+                st.Page("pages/layers.py", title="Layers"),
+            ],
+            "Judge a model": [
+                st.Page("pages/evaluation.py", title="Evaluation"),
+                st.Page("pages/compare.py", title="Compare"),
+            ],
+            "Data and training": [st.Page("pages/data.py", title="Data"), *train],
+        }
     )
 
 

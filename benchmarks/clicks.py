@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Locator, Page
 
-from benchmarks.serving import chromium, serve_command
+from benchmarks.serving import chromium, link_to, serve_command
 from benchmarks.timing import header, news, row
 from charcnn import paths
 
@@ -40,7 +40,7 @@ Click = tuple[Locator, float, float]  # a place in an element, as shares of its 
 
 
 def link(page: Page, name: str) -> Click:
-    return page.get_by_role("link", name=name, exact=True).first, 0.5, 0.5
+    return link_to(page, name), 0.5, 0.5
 
 
 def click(page: Page, target: Locator, x: float, y: float) -> tuple[float, float, float]:

@@ -11,10 +11,15 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 LOOPBACK = "127.0.0.1"
 PATIENCE = 120  # seconds for an app to start
+MENUS = {
+    "Look inside": ["Encoding", "Kernels", "Layers"],
+    "Judge a model": ["Evaluation", "Compare"],
+    "Data and training": ["Data", "Train"],
+}
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,15 @@ def chromium(*options: str) -> Iterator[Browser]:
     installed = next(filter(None, map(shutil.which, names)), None)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=installed, args=options)
+
+
+def link_to(page: Page, name: str) -> Locator:
+    """A page's entry in the navigation, with its menu opened if it is in one."""
+    for menu, names in MENUS.items():
+        if name in names:
+            page.get_by_role("button", name=menu).click()
+            return page.get_by_role("menuitem", name=name, exact=True)
+    return page.get_by_role("link", name=name, exact=True).first
 
 
 def _listening(port: int) -> bool:

@@ -5,10 +5,13 @@ from dataclasses import replace
 import streamlit as st
 
 from charcnn.analysis.frames import others
+from charcnn.ui import state
 from charcnn.ui.examples import sentences
+from charcnn.ui.picker import model_picker
 from charcnn.ui.server import visitor
-from charcnn.ui.textbox import model_and_text
+from charcnn.ui.textbox import text_box
 from charcnn.ui.views.encoding import encoding_view
+from charcnn.ui.widgets import beside, settings
 
 OWN = "This model"
 ABOUT = {
@@ -26,24 +29,25 @@ TRY = {
 }
 
 st.title("Text as a picture")
-st.caption(
-    "A network never meets letters: each character becomes a column of zeros with a single one. "
-    "Point at a column or at the Braille, another code of dots, to see what belongs together."
+picture, side = beside(
+    "A network never meets letters: each character becomes a column of zeros with a single one, "
+    "which is called **one-hot encoding**. Point at a column or at the Braille, another code of "
+    "dots, to see what belongs together."
 )
-model, text = model_and_text()
-
-with st.container(horizontal=True, vertical_alignment="center"):
-    way = st.segmented_control(
-        "Encoding", list(ABOUT), default=OWN, required=True, label_visibility="collapsed"
-    )
+with side:
+    model = model_picker()
+    way = st.selectbox("Encoding", list(ABOUT), **state.bind("encoding", ABOUT))
+    st.caption(ABOUT[way])
     encoder = model.encoder if way == OWN else others(sentences())[way]
     if way != OWN:
-        with st.popover("Order and length"):
-            backward = st.toggle("Last character first", encoder.backward, key=f"backward-{way}")
-            lengths = [10, 20, 30, 50, 100, 250, encoder.length]
-            length = st.select_slider("Most columns", lengths, encoder.length)
-        encoder = replace(encoder, backward=backward, length=length)
         st.button("Try an example", on_click=visitor.current().set_text, args=[TRY[way]])
-    st.caption(ABOUT[way])
+        with settings("Order and length"):
+            order = state.bind("backward", default=encoder.backward)
+            backward = st.toggle("Last character first", **order)
+            lengths = [10, 20, 30, 50, 100, 250, encoder.length]
+            most = state.bind("length", lengths, encoder.length)
+            length = st.select_slider("Most columns", lengths, **most)
+        encoder = replace(encoder, backward=backward, length=length)
 
-encoding_view(encoder, text)
+with picture:
+    encoding_view(encoder, text_box(show_examples=False))

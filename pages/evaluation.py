@@ -4,30 +4,43 @@ import numpy as np
 import streamlit as st
 
 from charcnn.errors import UserError
+from charcnn.ui import state
 from charcnn.ui.picker import choose_model, model_picker
 from charcnn.ui.server import access, visitor
 from charcnn.ui.views import confusions, evaluation, rows, upload
-from charcnn.ui.widgets import plain
+from charcnn.ui.widgets import beside, plain, settings
 
 OFFLINE = "cldr"  # the bundled model whose rows are generated
+SPLITS = ["test", "train"]
 
 st.title("Evaluation")
-st.caption(
-    "Each row is a true class and each column the model's answer, so every orange cell is a "
-    "mistake. Click a cell to read its texts, and a text to see what misled the model."
+picture, side = beside(
+    "In this **confusion matrix** each row is a true class and each column the model's answer, so "
+    "every orange cell is a mistake. Click a cell to read its texts, and a text to see what "
+    "misled the model."
 )
 me = visitor.current()
 recorded = access.recorded(me)
-view = st.container(horizontal=True, vertical_alignment="bottom")
-with view.container(width=230):
+with side:
     model = model_picker()
-name = None
-if recorded:
-    name = view.selectbox("Or a recorded run", recorded, index=None, placeholder="None", width=230)
-card = recorded[name] if name else model.card
+    score, view = st.container(), settings()
 split = view.segmented_control(
-    "Rows", ["test", "train"], default="test", required=True, format_func=str.title
+    "Rows",
+    SPLITS,
+    required=True,
+    format_func=str.title,
+    help="The model learnt from the train rows. The test rows were kept from it, as an exam.",
+    **state.bind("split", SPLITS),
 )
+name = view.selectbox(
+    "Or a recorded run",
+    recorded,
+    index=None,
+    placeholder="None",
+    help="The figures of a model whose weights do not come with the app.",
+    **state.bind("run", recorded),
+)
+card = recorded[name] if name else model.card
 
 # The card's figures are drawn before the rows are opened, which takes a second the first time.
 opened = st.session_state.setdefault("opened", set())
@@ -42,21 +55,21 @@ elif (model.name, split) in opened:
 figures = predictions.scores if predictions and predictions.is_done() else card["metrics"][split]
 notes = ["A recorded run: its weights are not here."] if name else []
 notes += evaluation.about_rows(card, split, predictions)
-evaluation.summary(figures, f"{split} rows", *notes)
+with score:
+    evaluation.summary(figures, f"{split} rows", *notes)
 
 tabs = ["Confusions", "Classes", "Learning", "Confidence and length", "Your own file"]
-matrix, classes, learning, confidence, own = st.tabs(tabs, key="evaluation", bind="query-params")
-with own:  # the uploader is always there, or it would forget its file
+with picture:
+    matrix, classes, learning, confidence, own = state.tabs("evaluation", tabs)
+with own:  # the uploader stays while other tabs are open, so that it still lists its file
     if not me.teacher:
         st.info("Only the teacher can upload a file.")
     elif name:
         st.info("A recorded run has no weights to read a file with; clear it to use the model.")
-    else:
-        file = st.file_uploader("A CSV, Excel, JSON Lines or Parquet table")
-        if file is None:
-            upload.forget()
-        elif own.open:
-            upload.own_file(model, file)
+    elif (file := evaluation.uploaded_file()) is None:
+        upload.forget()
+    elif own.open:
+        upload.own_file(model, file)
 if classes.open:
     with classes:
         evaluation.classes(figures)
@@ -68,11 +81,10 @@ if confidence.open:
         evaluation.confidence(figures)
 if matrix.open:
     with matrix:
-        key = f"{card['name']}-{split}"
         if predictions:
-            confusions.explorer(predictions, split, key, view)
+            confusions.explorer(predictions, split, view, score)
         else:
-            with confusions.matrix(np.array(figures["confusion"]), card["labels"], key, view)[1]:
+            with confusions.matrix(np.array(figures["confusion"]), card["labels"], split, view)[1]:
                 if not problem:
                     opened.add((model.name, split))
                     st.rerun()

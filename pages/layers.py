@@ -5,6 +5,7 @@ import streamlit as st
 
 from charcnn.analysis import layers
 from charcnn.figures import layers as figures
+from charcnn.ui import state
 from charcnn.ui.clicks import clickable
 from charcnn.ui.server import visitor
 from charcnn.ui.textbox import model_and_text
@@ -28,13 +29,12 @@ if text.strip() and waiting.classify(model, text)[0] is None:
 elif text.strip() and (stages := layers.flow(model, text)):
     # The place is kept as a share of the text, so that it stays put while the text changes.
     sliding = [i for i, stage in enumerate(stages) if stage.field]
-    layer, share = st.session_state.get("unit", (min(2, sliding[-1]), 0.6))
-    layer = min(layer, len(stages) - 1)
+    layer = state.shown("layer", range(len(stages)), min(2, sliding[-1]))
     stage = stages[layer]
-    frame = int(share * len(stage.values))
+    frame = int(state.shown("place") * len(stage.values))
 
     def pick(clicked: list[int]) -> None:
-        st.session_state.unit = clicked[0], (clicked[1] + 0.5) / len(stages[clicked[0]].values)
+        state.choose(layer=clicked[0], place=(clicked[1] + 0.5) / len(stages[clicked[0]].values))
 
     start, end = stage.spans[frame]
     channel = np.abs(stage.values[frame]).argmax()

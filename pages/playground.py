@@ -9,9 +9,10 @@ from charcnn.saliency import METHODS
 from charcnn.ui.picker import model_picker
 from charcnn.ui.server import visitor
 from charcnn.ui.server.visitor import Question
+from charcnn.ui.state import bind
 from charcnn.ui.textbox import text_box
 from charcnn.ui.views import playground
-from charcnn.ui.widgets import plain
+from charcnn.ui.widgets import beside, plain, settings
 
 METHOD_HELP = """**Integrated gradients** fades the text in from blanks and credits each character
 along the way. Its scores should add up to the change in the output; the completeness error is
@@ -23,49 +24,58 @@ how far they miss.
 
 me = visitor.current()
 st.title("Watch a network read")
-stage = st.container()  # the picture comes first, though it depends on the controls under it
+stage, side = beside(
+    "Type anything, and a network sorts it into a **class**, one of the few answers that it knows. "
+    "Blue characters speak for its answer, and orange ones against."
+)
 
-columns = st.columns([5, 5, 4, 4, 4])
-with columns[0]:
+with side:
     model = model_picker()
-method = columns[1].selectbox(
-    "Method",
-    list(METHODS),
-    format_func=METHODS.__getitem__,
-    help=METHOD_HELP,
-    key="method",
-    persist_state="session",
-)
-target = columns[2].selectbox(
-    "Explain", model.labels, index=None, placeholder="The prediction", key=f"for {model.name}"
-)
-rivals = [label for label in model.labels if label != target]
-against = columns[3].selectbox(
-    "Against", rivals, index=None, placeholder="All the others", key=f"against {model.name}"
-)
-by_word = columns[4].toggle("Sum by word", key="by_word", persist_state="session")
-question = Question(method, target, against, by_word)
-
-trust = st.expander("Can I trust this?", icon=":material/fact_check:", on_change="rerun")
-flip = st.expander("Change its mind", icon=":material/edit:", on_change="rerun")
-
-st.download_button(
-    "Download this explanation",
-    partial(playground.explanation_file, me, model.name, question),
-    "explanation.html",
-    "text/html",
-    on_click="ignore",
-    type="tertiary",
-    icon=":material/download:",
-)
-
-with stage:
     data = model.card["data"]
     st.caption(
-        f"**{plain(model.name)}** · {presets.preset(model.card['arch']).title}, trained on "
-        f"{plain(data['description'])} ({data['rows']['train']:,} texts). "
-        f"Whatever you type, it must pick one of its {len(model.labels)} classes."
+        f"{presets.preset(model.card['arch']).title}, trained on {plain(data['description'])} "
+        f"({data['rows']['train']:,} texts in {len(model.labels)} classes)."
     )
+    with settings():
+        by_word = st.toggle("Sum by word", **bind("by_word"))
+        target = st.selectbox(
+            "Explain",
+            model.labels,
+            index=None,
+            placeholder="The prediction",
+            help="The class that blue speaks for.",
+            **bind("target", model.labels),
+        )
+        rivals = [label for label in model.labels if label != target]
+        against = st.selectbox(
+            "Against",
+            rivals,
+            index=None,
+            placeholder="All the others",
+            help="The class that orange speaks for.",
+            **bind("against", rivals),
+        )
+        method = st.selectbox(
+            "Method",
+            list(METHODS),
+            format_func=METHODS.__getitem__,
+            help=METHOD_HELP,
+            **bind("method", METHODS),
+        )
+    question = Question(method, target, against, by_word)
+    st.download_button(
+        "Download this explanation",
+        partial(playground.explanation_file, me, model.name, question),
+        "explanation.html",
+        "text/html",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+trust = st.expander("Can I trust this?", icon=":material/fact_check:", **bind("trust"))
+flip = st.expander("Change its mind", icon=":material/edit:", **bind("flip"))
+with stage:
     text = text_box(explain=question, rerun=bool(trust.open or flip.open))
 
 if trust.open:

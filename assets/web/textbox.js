@@ -18,11 +18,7 @@ export default function (component) {
   const replaced = sameVisit && data.revision > shared.revision;
   // Python may replace the text, but never keys that were typed before it had heard of them.
   if (shared.text === null || (replaced && shared.typed <= data.edit)) shared.text = data.text;
-  if (!sameVisit && shared.ticket) {
-    shared.socket?.close();
-    component.setTriggerValue("model", shared.model);
-  }
-  shared.model = data.model;
+  if (!sameVisit) shared.socket?.close();
   const asked = fresh || replaced || !sameVisit || shared.question !== data.question;
   Object.assign(shared, { ticket: data.ticket, revision: data.revision, question: data.question });
 
@@ -80,12 +76,6 @@ function change(text) {
   send();
   if (text.length <= shared.component.data.limit) shared.typed = shared.edit;
   markExample();
-  // A copied link in the address bar is now stale.
-  const address = new URL(location);
-  if (address.searchParams.has("text")) {
-    for (const stale of ["model", "text"]) address.searchParams.delete(stale);
-    history.replaceState(history.state, "", address);
-  }
 }
 
 function send() {

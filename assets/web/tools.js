@@ -1,39 +1,84 @@
-// What every page has: large type, "Copy link", and the download buttons under figures.
+// What every page has: large type, "Copy link", the choices kept over a reload, and the download
+// buttons under figures. state.py leaves the choices in the element .cc-record.
 
 const MAX_LINK_LENGTH = 8000; // servers and chat programs refuse longer addresses
+const KEPT = "charcnn-choices"; // in sessionStorage, which belongs to one tab and goes with it
 
-export default function ({ parentElement, data }) {
+const tools = (window.charcnnTools ??= {});
+
+export default function ({ parentElement, data, setTriggerValue }) {
   document.documentElement.classList.toggle("cc-large", data.large);
-  document.onclick = saveFigure;
-  if (!parentElement.querySelector("button")) {
-    parentElement.insertAdjacentHTML(
-      "beforeend",
-      `<button class="cc-chip" aria-live="polite">Copy link</button>
-      <input class="cc-link" aria-label="Link" readonly hidden>`,
-    );
+  if (!parentElement.querySelector("button")) build(parentElement);
+  if (data.ticket !== tools.data?.ticket) {
+    // The server takes us for a new visitor. Only a link that was just opened beats what was kept.
+    const opened = !tools.data && performance.getEntriesByType("navigation")[0]?.type !== "reload";
+    const kept = data.arrival === "link" && opened ? null : storage()?.getItem(KEPT);
+    tools.waiting = Boolean(kept);
+    if (kept) setTriggerValue("kept", kept);
   }
-  const button = parentElement.querySelector("button");
-  button.onclick = async () => {
-    button.textContent = await copyLink(data, parentElement.querySelector("input"));
-    setTimeout(() => (button.textContent = "Copy link"), 2500);
-  };
+  if (data.arrival === "restored") tools.waiting = false;
+  document.documentElement.classList.toggle("cc-restoring", tools.waiting);
+  tools.data = data;
+  keep();
 }
 
-async function copyLink(data, field) {
-  // While a text box is on the page, the browser's text is the newest.
-  const text = document.querySelector("#cc-input")?.value ?? data.text;
-  const address = new URL(location); // it already names the open tab
-  address.searchParams.set("model", data.model);
-  address.searchParams.set("text", text);
-  const link = address.href;
-  if (link.length > MAX_LINK_LENGTH) return "Too long for a link";
-  history.replaceState(history.state, "", link);
+function build(parent) {
+  parent.insertAdjacentHTML(
+    "beforeend",
+    `<button class="cc-chip" aria-live="polite">Copy link</button>
+    <input class="cc-link" aria-label="Link" readonly hidden>`,
+  );
+  const button = parent.querySelector("button");
+  button.onclick = async () => {
+    button.textContent = await copyLink(parent.querySelector("input"));
+    setTimeout(() => (button.textContent = "Copy link"), 2500);
+  };
+  document.onclick = saveFigure;
+  document.oninput = keep;
+  window.onpagehide = keep;
+  const changes = { subtree: true, childList: true, attributes: true };
+  new MutationObserver(keep).observe(parent.closest(".st-key-corner"), changes);
+}
+
+function storage() {
   try {
-    await navigator.clipboard.writeText(link);
+    return sessionStorage;
+  } catch {
+    return null; // a browser may refuse storage, as in another site's frame
+  }
+}
+
+const record = () => document.querySelector(".cc-record")?.dataset;
+// While a text box is on the page, the browser's text is the newest.
+const typed = () => document.querySelector("#cc-input")?.value;
+
+function keep() {
+  if (tools.waiting || record()?.ticket !== tools.data.ticket) return;
+  const choices = new URLSearchParams(record().all);
+  choices.set("text", typed() ?? tools.data.text);
+  storage()?.setItem(KEPT, choices);
+  if (location.href === tools.copied && link() !== tools.copied) {
+    history.replaceState(history.state, "", location.pathname); // the link there has gone stale
+  }
+}
+
+function link() {
+  const address = new URL(location.pathname, location);
+  address.search = record().shown;
+  if (typed() !== undefined) address.searchParams.set("text", typed());
+  return address.href;
+}
+
+async function copyLink(field) {
+  const address = link();
+  if (address.length > MAX_LINK_LENGTH) return "Too long for a link";
+  history.replaceState(history.state, "", (tools.copied = address));
+  try {
+    await navigator.clipboard.writeText(address);
     return "Copied";
   } catch {
     // Browsers keep the clipboard from pages that another machine serves over plain HTTP.
-    Object.assign(field, { value: link, hidden: false, onblur: () => (field.hidden = true) });
+    Object.assign(field, { value: address, hidden: false, onblur: () => (field.hidden = true) });
     field.select();
     return "Copy this link";
   }

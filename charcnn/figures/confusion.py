@@ -26,6 +26,10 @@ def worst(matrix: np.ndarray, count: int) -> list[tuple[int, int]]:
     return [(actual, guessed) for actual, guessed in cells[order].tolist()]
 
 
+def title(y_true: str, y_pred: str) -> str:
+    return f"{y_true}, labelled rightly" if y_true == y_pred else f"{y_true} taken for {y_pred}"
+
+
 def figure(
     matrix: np.ndarray,
     labels: Sequence[str],
@@ -50,7 +54,7 @@ def figure(
     y, x = np.indices((n, n)).reshape(2, -1)
     safe = [theme.plain(name) for name in names]
     tips = [
-        f"{safe[i]} taken for {safe[j]}<br>{counts[i, j]:,} ({of_class[i, j]:.1%} of the class)"
+        f"{title(safe[i], safe[j])}<br>{counts[i, j]:,} ({of_class[i, j]:.1%} of the class)"
         for i, j in zip(y.tolist(), x.tolist(), strict=True)
     ]
     cells = go.Bar(theme.TARGET, x=x, base=y - 0.5, y=np.ones(n * n), width=1, hovertext=tips)

@@ -8,7 +8,7 @@ import streamlit as st
 from charcnn.card import Card
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
-from charcnn.ui import examples
+from charcnn.ui import examples, state
 from charcnn.ui.server import access, visitor
 from charcnn.ui.widgets import plain
 
@@ -18,7 +18,7 @@ def model_picker() -> Classifier:
     me = visitor.current()
     cards, problems = access.models(me)
     model = current_model()
-    st.session_state.picked = model.name
+    st.session_state.picked = state.shown("model")
     st.selectbox("Model", list(cards), key="picked", on_change=_pick)
     for problem in problems:
         st.caption(f":material/warning: {plain(problem)}")
@@ -38,7 +38,7 @@ def current_model() -> Classifier:
                 gone = f"There is no model {name!r} here, so another is shown."
                 st.warning(plain(str(error) if name in known else gone))
             continue
-        me.model = name
+        me.choose_model(name)
         if me.revision == 0:  # a new visitor starts with an example
             me.set_text(examples.first(model))
         return model
@@ -58,7 +58,7 @@ def confirm(model: Classifier) -> None:
 
 def choose_model(name: str) -> None:
     """Make this the visitor's model and keep their text. Use it as a button's `on_click`."""
-    visitor.current().model = name
+    visitor.current().choose_model(name)
 
 
 def offer_model(why_not: str, fits: Callable[[Card], bool]) -> None:
@@ -77,7 +77,8 @@ def _by_preference(names: Iterable[str]) -> list[str]:
 def _pick() -> None:
     """An untouched example gives way to one of the new model's. Typed text always stays."""
     me = visitor.current()
-    before, me.model = me.model, st.session_state.picked
+    before = me.model
+    me.choose_model(st.session_state.picked)
     with suppress(UserError):  # `current_model` reports a model that does not open
         old, new = access.load(me, before), access.load(me, me.model)
         if me.text in set(examples.for_model(old).values()) - set(examples.for_model(new).values()):

@@ -1,10 +1,11 @@
 """What surrounds every page: start-up, styles, navigation and the tools in the corner."""
 
 import gc
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl
 
 import streamlit as st
 import torch
@@ -13,8 +14,8 @@ from charcnn import paths, registry, store
 from charcnn.data import hub
 from charcnn.errors import UserError
 from charcnn.figures import saliency
-from charcnn.ui import examples, picker
-from charcnn.ui.server import access, lanes, visitor
+from charcnn.ui import examples, picker, state
+from charcnn.ui.server import access, choices, lanes, visitor
 from charcnn.ui.widgets import component, plain, web_file
 
 LOGO = str(paths.ASSETS / "web" / "logo.svg")
@@ -32,35 +33,43 @@ async def lifespan(app: st.App) -> AsyncIterator[None]:
     yield
 
 
-def run(pages: Sequence[Any]) -> None:
-    """Draw the page that the visitor asked for."""
-    page = st.navigation(list(pages), position="top")
+def run(pages: Mapping[str, Sequence[Any]]) -> None:
+    """Draw the page that the visitor asked for. `pages` are by menu; those of "" stand alone."""
+    page = st.navigation(pages, position="top")
     st.set_page_config(f"{page.title} · charcnn", LOGO, layout="wide")
     st.logo(LOGO)
     st.html(f"<style>{saliency.styles()}{web_file('app.css')}{web_file('inside.css')}</style>")
     try:
-        if "arrived" not in st.session_state:
-            st.session_state.arrived = True
-            _follow_link()
-        tools = st.container(key="corner", horizontal=True, vertical_alignment="center")
+        _follow_link()
         me = visitor.current()
-        me.large_type = tools.toggle("Large type", key="large_type")
+        tools = st.container(key="corner", horizontal=True, vertical_alignment="center")
+        with tools.container(key="record"):
+            state.start_page()
+        tools.toggle("Large type", **state.bind("large_type"))
         with st.container():  # a warning that comes and goes must not move the page under it
             picker.current_model()
         with tools:
-            data = {"model": me.model, "text": me.text, "large": me.large_type}
-            component("tools", data=data, width="content")
+            data = {"ticket": me.ticket, "text": me.text, "large": me.large_type}
+            data["arrival"] = st.session_state.arrival
+            component("tools", data=data, width="content", on_kept_change=_take_kept)
         page.run()
     except UserError as error:
         st.error(plain(str(error)))
 
 
 def _follow_link() -> None:
-    """Take the model and text from a copied link, and take them out of the address."""
-    me = visitor.current()
-    me.model = st.query_params.pop("model", me.model)
-    if "text" in st.query_params:
-        me.set_text(st.query_params.pop("text"))
+    """Take the choices from a copied link, and take them out of the address."""
+    if "arrival" in st.session_state:
+        return
+    link = {name: st.query_params.pop(name) for name in choices.TYPES if name in st.query_params}
+    st.session_state.arrival = "link" if link else "plain"
+    state.restore(link)
+
+
+def _take_kept() -> None:
+    """After a reload or a restart, the browser hands back the choices that it has kept."""
+    st.session_state.arrival = "restored"
+    state.restore(dict(parse_qsl(str(st.session_state.tools.kept), keep_blank_values=True)))
 
 
 def _warm(folder: Path) -> None:

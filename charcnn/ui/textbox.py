@@ -26,7 +26,6 @@ def text_box(
     data = {
         "socket": f"/{base}/live" if base else "/live",
         "ticket": me.ticket,
-        "model": model.name,
         "text": text,
         "revision": revision,
         "edit": me.edit,

@@ -35,6 +35,17 @@ def show(figure: go.Figure, name: str = "figure", **options: Any) -> None:
         st.html(_DOWNLOADS.format(saliency.escape(name)))  # tools.js listens to these buttons
 
 
+def beside(sentences: str) -> tuple[Any, Any]:
+    """A place for the page's picture, and a column beside it that starts with these sentences."""
+    picture, side = st.columns([3, 1], gap="medium")
+    side.container(key="beside").markdown(sentences)
+    return picture, side
+
+
+def settings(label: str = "Settings") -> Any:
+    return st.expander(label, icon=":material/tune:", key=label.lower())
+
+
 def saliency_view(why: Explanation, *, small: bool = False) -> None:
     """The text, coloured character by character, over its legend."""
     look = "cc cc-small" if small else "cc"

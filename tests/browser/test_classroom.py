@@ -12,6 +12,7 @@ from benchmarks import classroom as benchmark
 from benchmarks.serving import serve
 from charcnn import paths, registry
 from charcnn.ui.server import access
+from tests.browser.pages import go
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,9 @@ def test_a_teacher_publishes_and_a_student_explores(room, new_page):
     student.goto("/?model=homework")
     expect(student.get_by_text("There is no model")).to_be_visible()
     expect(student.get_by_test_id("saliency")).to_be_visible()
-    expect(student.get_by_role("link", name="Train")).to_have_count(0)
+    student.get_by_role("button", name="Data and training").click()
+    expect(student.get_by_role("menuitem")).to_have_text(["Data"])
+    student.keyboard.press("Escape")
     assert student.request.get("/trainer/").status == 403
     assert student.request.get("/trainer/download/homework").status == 403
     assert student.request.put("/_stcore/upload_file/a/b").status == 403
@@ -78,7 +81,7 @@ def test_a_teacher_publishes_and_a_student_explores(room, new_page):
     # A choice of kernel reruns only a fragment, which was given the model earlier.
     teacher.get_by_role("button", name="Publish", exact=True).click()
     expect(teacher.get_by_text("Published", exact=True)).to_be_visible()
-    student.get_by_role("link", name="Kernels").click()
+    go(student, "Kernels")
     expect(student.get_by_text("Do letters get more weight?")).to_be_visible()
     teacher.get_by_role("button", name="Unpublish").click()
     expect(teacher.get_by_text("Private", exact=True)).to_be_visible()

@@ -8,8 +8,6 @@ def test_a_class_tries_a_shortcut_and_then_asks_for_the_takeaway(page):
     verdict = page.get_by_test_id("prediction").locator("visible=true").first
     expect(page.get_by_text("No tag")).to_be_visible()
     expect(verdict).to_have_text("Business")
-    page.get_by_role("button", name="Copy link").click()
-    page.wait_for_url("**?lessons=4*Shortcuts*&model=ag-news-small&text=my+own+words")
     page.get_by_text("(AP)", exact=True).last.click()
     expect(verdict).to_have_text("World")
 
@@ -19,7 +17,7 @@ def test_a_class_tries_a_shortcut_and_then_asks_for_the_takeaway(page):
     expect(evidence).to_be_visible()
 
     # At this width no page has been folded into a menu, and the visitor's text has waited.
-    for name in ("Lessons", "Train", "Playground"):
+    for name in ("Lessons", "Playground"):
         link = page.get_by_test_id("stHeader").get_by_role("link", name=name)
         expect(link).to_be_in_viewport(ratio=1)
     link.click()

@@ -11,6 +11,7 @@ from charcnn.classifier import Classifier
 from charcnn.models import presets
 from charcnn.text.encoders import Encoder
 from charcnn.ui import examples
+from tests.browser.pages import choose, go
 
 MARKUP = "<!-- <b>x</b> & $a$ *b* :red[c]"
 SPORT = "Champions win the cup final"
@@ -52,11 +53,6 @@ def scores_for(page, text):
     return json.loads(page.get_by_test_id("saliency").get_attribute("data-scores"))
 
 
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
 def test_it_opens_explained_and_keeps_up_with_fast_typing(page, news):
     box = visit(page)
     assert any(scores_for(page, examples.first(news)))
@@ -96,6 +92,7 @@ def test_it_opens_explained_and_keeps_up_with_fast_typing(page, news):
 
 def test_the_question_the_download_and_the_link(page, news):
     visit(page).fill(SPORT)
+    page.get_by_text("Settings").click()
     choose(page, "Method", "Occlusion")
     expect(page.get_by_text("Occlusion, in log-odds")).to_be_visible()
     choose(page, "Explain", "World")
@@ -162,7 +159,7 @@ def test_keys_typed_while_the_model_changes_outlive_its_example(page, greek):
 
 def test_text_follows_the_visitor_even_from_the_last_key(page):
     visit(page).fill(SPORT)
-    page.get_by_role("link", name="Compare").click()
+    go(page, "Compare")
     expect(page.get_by_text("Watch a network read")).to_be_hidden()
     box = page.get_by_label("Text", exact=True)
     expect(box).to_have_value(SPORT)

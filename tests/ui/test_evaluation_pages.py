@@ -49,7 +49,7 @@ def visit(name, tab=None, teacher=True, model="words", **typed):
     page = AppTest.from_file(paths.APP_ROOT / "pages" / f"{name}.py", default_timeout=60)
     page.session_state.visitor = Visitor(model=model, teacher=teacher, **typed)
     if tab:
-        page.session_state[name] = tab
+        setattr(page.session_state.visitor, name, tab)
     assert not page.run().exception
     return page
 
@@ -78,7 +78,7 @@ def test_one_button_gets_the_rows_and_other_rows_are_counted_again(trained, data
     assert "differ from the card's" in said(page)
     assert (counts := matrix(page)) != on_card
     for cell in [(0, 0), (1, 2), (2, 2)]:
-        page.session_state["cell-words-test"] = cell
+        page.session_state.visitor.cell = cell
         assert len(page.run().dataframe[0].value) == counts[3 * cell[0] + cell[1]]
 
 
@@ -117,9 +117,9 @@ def test_a_recorded_run_is_drawn_and_listed_without_weights(trained, data):
     training = trained.card["training"] | {"history": history, "kept_epoch": 2}
     card = trained.card | {"name": "large", "bytes": 3e8, "training": training}
     (data / "large.json").write_text(json.dumps(card))
-    page = visit("evaluation").selectbox[1].select("large").run()
+    page = visit("evaluation").selectbox("choice-run").select("large").run()
     assert "weights of large are not here" in said(page) and matrix(page) and not page.button
-    page.session_state.evaluation = "Learning"
+    page.session_state.visitor.evaluation = "Learning"
     assert len(page.run().get("plotly_chart")) == 2
 
     ours, theirs = (table.value for table in visit("compare", "Accuracy, size and speed").dataframe)
@@ -161,7 +161,8 @@ def test_the_data_page_audits_a_set_and_shows_its_rows(data):
     page = visit("data")
     assert "1 text with conflicting labels" in said(page)
     assert len(page.get("plotly_chart")) == 4
-    assert set(visit("data", "Example rows").dataframe[0].value.Label) == set(noisy.WORDS)
+    table = visit("data", "Example rows").get("html")[0].proto.body
+    assert all(f">{escape(label)}</td>" in table for label in noisy.WORDS)
 
 
 def test_variants_mark_the_new_words_and_keep_markup_as_text(data, monkeypatch):

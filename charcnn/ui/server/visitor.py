@@ -1,16 +1,17 @@
-"""What follows a visitor from page to page: their model and their text."""
+"""What follows a visitor from page to page: their role, their choices and their typing."""
 
 import secrets
 import time
 from dataclasses import dataclass, field
+from typing import Any
 from weakref import WeakValueDictionary
 
 import streamlit as st
 
 from charcnn.errors import UserError
 from charcnn.ui.server import classroom
+from charcnn.ui.server.choices import MAX_TEXT_LENGTH, Choices
 
-MAX_TEXT_LENGTH = 100_000
 TOO_LONG = f"The text is over the limit of {MAX_TEXT_LENGTH:,} characters; shorten it."
 
 
@@ -25,17 +26,15 @@ class Question:
 
 
 @dataclass(eq=False)
-class Visitor:
+class Visitor(Choices):
     # Only this visitor's page knows the ticket, and the keystroke socket answers to nothing else.
     ticket: str = field(default_factory=secrets.token_urlsafe)
     teacher: bool = False  # may train, upload and see the user's own models and rows
-    model: str = ""
-    text: str = ""
     revision: int = 0  # how often the app has replaced the text
     edit: int = 0  # the browser's number for the last change that it sent
     last_key: float = 0.0  # when it did so
     question: Question | None = None  # set while the page wants each keystroke explained
-    large_type: bool = False
+    on_screen: dict[str, Any] = field(default_factory=dict)  # the choices that a link carries
 
     def set_text(self, text: str) -> None:
         """Replace what is in the text box."""

@@ -15,6 +15,7 @@ from charcnn.figures import comparison
 from charcnn.results import Published
 from charcnn.ui import examples
 from charcnn.ui.server import access, visitor
+from charcnn.ui.state import bind
 from charcnn.ui.views import rows, waiting
 from charcnn.ui.views.evaluation import percent
 from charcnn.ui.widgets import plain, show
@@ -31,15 +32,20 @@ def board(model: Classifier, peers: list[Card]) -> None:
     about = model.card["data"]
     published = results.published(about["name"]) if about["catalogue"] else []
 
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        show(comparison.ranking(table, published, model.card), "accuracy")
-    with right:
-        cost = st.segmented_control(
-            "Accuracy against", comparison.COSTS, default="Size", required=True
-        )
-        show(comparison.trade_off(table, cost), "trade-off")
-    columns = _columns(model.name)
+    show(comparison.ranking(table, published, model.card), "accuracy")
+    cost = st.segmented_control(
+        "Accuracy against", comparison.COSTS, required=True, **bind("cost", comparison.COSTS)
+    )
+    show(comparison.trade_off(table, cost), "trade-off")
+    with st.expander("Every figure, and how it was measured"):
+        _figures(table, model.name)
+    if published:
+        with st.expander("Published figures"):
+            _published(published, model.card)
+
+
+def _figures(table: pd.DataFrame, chosen: str) -> None:
+    columns = _columns(chosen)
     shown = table.assign(accuracy=100 * table.accuracy, p=table.p.map(_chance, "ignore"))
     st.dataframe(
         shown,
@@ -53,13 +59,14 @@ def board(model: Classifier, peers: list[Card]) -> None:
         "Speed is measured now, on one core and the example texts; a recorded run has none, since "
         "its weights are not here. Training times compare only on the same hardware."
     )
-    if published:
-        st.subheader("Published figures")
-        st.caption("These are other people's results. We did not measure them.")
-        theirs = _published_table(published, model.card).rename(columns=str.title)
-        theirs["Accuracy"] *= 100
-        number = st.column_config.NumberColumn(format="%.4g%%")
-        st.dataframe(theirs, hide_index=True, column_config={"Accuracy": number})
+
+
+def _published(published: Sequence[Published], chosen: Card) -> None:
+    st.caption("These are other people's results. We did not measure them.")
+    theirs = _published_table(published, chosen).rename(columns=str.title)
+    theirs["Accuracy"] *= 100
+    number = st.column_config.NumberColumn(format="%.4g%%")
+    st.dataframe(theirs, hide_index=True, column_config={"Accuracy": number})
 
 
 def gap(first: Classifier, second: Classifier) -> None:
@@ -94,11 +101,13 @@ def gap(first: Classifier, second: Classifier) -> None:
     with verdict.container():
         st.subheader(plain(last), anchor=False)
         show(comparison.agreement(right_a, right_b, first.name, second.name), "gap")
-        st.markdown("  \n".join(map(plain, lines)))
-    st.caption(
-        "The z-test is Wood-Doughty et al.'s. McNemar's is sharper, since it looks only at the "
-        "rows on which the two differ."
-    )
+        with st.expander("The two tests"):
+            st.markdown("  \n".join(map(plain, lines)))
+            st.caption(
+                "p is how often two equally good models would differ this much by chance. The "
+                "z-test is Wood-Doughty et al.'s. McNemar's is sharper, since it looks only at the "
+                "rows on which the two differ."
+            )
 
 
 def _measured(me: visitor.Visitor, card: Card, texts: tuple[str, ...]) -> Card | None:

@@ -7,16 +7,49 @@ import pandas as pd
 import regex
 import streamlit as st
 
-from charcnn.data.audit import audit
+from charcnn.data.audit import audit, findings
 from charcnn.data.labels import respell
 from charcnn.data.sources import read_source
 from charcnn.errors import UserError
+from charcnn.figures import audit as figures
+from charcnn.figures import tables
 from charcnn.figures.saliency import escape
 from charcnn.text import thesaurus
+from charcnn.ui import state
 from charcnn.ui.server import lanes, publishing, visitor
+from charcnn.ui.widgets import plain, show
 
 EXAMPLES = 20  # rows of each class
+MAX_ROWS = 100
 MAX_LENGTH = 300  # characters of a sentence to reword
+
+
+def audit_view(name: str) -> None:
+    report, _ = audited(name)
+    charts = {"Classes": figures.balance, "Lengths": figures.lengths}
+    if report["loose_duplicates"] or any(n["loose"] for n in report["overlap"].values()):
+        charts["Copies"] = figures.copies
+    if report["alphabet"]["unseen"]:
+        charts["Outside Zhang and LeCun's alphabet"] = figures.unseen
+    left, right = st.columns(2, gap="large")
+    for column, (title, chart) in zip([left, right] * 2, charts.items(), strict=False):
+        with column:
+            st.subheader(title, anchor=False)
+            show(chart(report), chart.__name__)
+    st.subheader("What the audit found", anchor=False)
+    st.markdown("\n".join(f"- {plain(line)}" for line in findings(report)))
+    for kind, title in (("duplicates", "Most repeated"), ("conflicts", "Conflicting labels")):
+        if copies := report["examples"][kind]:
+            st.expander(title).dataframe(copies_table(copies), hide_index=True)
+
+
+def example_rows(name: str) -> None:
+    report, examples = audited(name)
+    labels = list(report["labels"])
+    choice = state.bind("label", labels)
+    label = st.selectbox("Class", labels, index=None, placeholder="All classes", **choice)
+    chosen = examples if label is None else examples[examples.Label == label]
+    st.html(tables.rows(chosen.head(MAX_ROWS)))
 
 
 def audited(name: str) -> tuple[dict[str, Any], pd.DataFrame]:
@@ -52,9 +85,9 @@ def variants(text: str) -> None:
     with st.spinner("Opening the thesaurus"):
         book = lanes.SLOW.submit(thesaurus.load, str(path)).result()
     space, text = st.container(), text[:MAX_LENGTH]
-    if st.button("Draw again", icon=":material/casino:"):
-        st.session_state.draw = st.session_state.get("draw", 0) + 1
-    rewordings = book.variants(text, 6, st.session_state.get("draw", 0))
+    draw = state.shown("draw")
+    st.button("Draw again", icon=":material/casino:", on_click=lambda: state.choose(draw=draw + 1))
+    rewordings = book.variants(text, 6, draw)
     if not rewordings:
         space.info("The thesaurus is English, and has no synonym for any word of this text.")
     for variant in rewordings:

@@ -1,4 +1,4 @@
-"""A text's binary picture beside its Braille, linked under the pointer."""
+"""A text's binary picture under its Braille, linked under the pointer."""
 
 import streamlit as st
 
@@ -12,14 +12,10 @@ def encoding_view(encoder: Encoder, text: str) -> None:
     """Draw it, once on a page."""
     columns = frames.columns(encoder, text)
     with st.container(key="encoding-view"):
-        left, right = st.columns([2, 1], gap="medium")
-        with left:
-            show(figures.picture(columns, encoder.backward), "encoding", key="encoding-picture")
-        with right:
-            st.markdown("**The same text in Braille**")
-            st.html(figures.in_braille(text, columns))
-            st.caption("Blue signs mark capitals and numbers. Only Latin script gets cells here.")
-            st.markdown(_facts(encoder, text, columns))
+        st.html(figures.in_braille(text, columns))
+        show(figures.picture(columns, encoder.backward), "encoding", key="encoding-picture")
+        st.markdown(_facts(encoder, text, columns))
+        st.caption("Blue Braille signs mark capitals and numbers. Only Latin script gets cells.")
         component("encoding", data={"spans": columns.spans.tolist()})
 
 
@@ -41,4 +37,4 @@ def _facts(encoder: Encoder, text: str, columns: frames.Columns) -> str:
         facts.append(f"**Cut: {cut:,}** of the characters, at the {end}, are never read.")
     else:
         facts.append(f"Nothing is cut: the limit is {encoder.length:,}.")
-    return "  \n".join(facts)
+    return " ".join(facts)

@@ -18,8 +18,33 @@ def percent(label: str | None = None) -> Any:
 
 
 def summary(scores: Scores, rows: str, *notes: str) -> None:
-    first, *others = report.on_scores(scores, rows)
-    st.markdown(f"{plain(first)}  \n:small[:gray[{plain(' '.join([*others, *notes]))}]]")
+    accuracy, others, *doubts = report.on_scores(scores, rows)
+    st.markdown(f"**{scores['accuracy']:.1%}** right on {scores['rows']:,} {plain(rows)}")
+    if doubts or notes:
+        st.caption(plain(" ".join([*doubts, *notes])))
+    with st.expander("How exact is that?", type="compact"):
+        st.markdown(plain(f"{accuracy} {others}"))
+        st.caption(
+            "The interval is where the accuracy on all such texts probably lies. F1 is a class's "
+            "blend of how much of it is found and how often its name is given rightly."
+        )
+
+
+def uploaded_file() -> Any:
+    """Draw the uploader. It forgets its file on another page, so the file is held apart from it."""
+
+    def hold(file: Any) -> None:
+        st.session_state.own_file = file
+
+    listed = st.file_uploader(
+        "A CSV, Excel, JSON Lines or Parquet table",
+        key="uploader",
+        on_change=lambda: hold(st.session_state.uploader),
+    )
+    file = st.session_state.get("own_file")
+    if file is not None and listed is None:
+        st.button(f"Remove {plain(file.name)}", icon=":material/close:", on_click=hold, args=[None])
+    return file
 
 
 def about_rows(card: Card, split: str, predictions: Predictions | None) -> list[str]:

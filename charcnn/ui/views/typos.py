@@ -15,19 +15,28 @@ from charcnn.errors import UserError
 from charcnn.figures import comparison
 from charcnn.text.typos import KINDS, misspell
 from charcnn.ui import examples
+from charcnn.ui.state import bind
 from charcnn.ui.views import rows, waiting
-from charcnn.ui.widgets import plain, show
+from charcnn.ui.widgets import plain, settings, show
 
 MAX_LENGTH = 300  # characters of a typed text that the curves use
+PERCENTS = range(0, 101, 10)
 
 
 def controls(key: str = "typos") -> tuple[float, list[str]]:
     """The share of words to spoil, and the kinds of typo."""
-    left, right = st.columns(2, gap="large", vertical_alignment="center")
-    percent = left.slider("Words with a typo", 0, 100, step=10, format="%d%%", key=f"{key}-share")
-    kinds = right.pills(
-        "Kinds of typo", list(KINDS), selection_mode="multi", default=list(KINDS), key=key
+    percent = st.select_slider(
+        "Words with a typo", PERCENTS, format_func="{}%".format, **bind("typos", PERCENTS)
     )
+    with settings("Kinds of typo"):
+        kinds = st.pills(
+            "Kinds of typo",
+            list(KINDS),
+            selection_mode="multi",
+            label_visibility="collapsed",
+            **bind("typo_kinds", KINDS, tuple(KINDS)),
+        )
+    st.session_state[f"{key}-share"] = percent
     return percent / 100, [kind for kind in KINDS if kind in kinds]
 
 

@@ -1,0 +1,31 @@
+"""What a visitor does on any page."""
+
+from playwright.sync_api import expect
+
+from benchmarks.serving import link_to
+
+
+def go(page, name):
+    """Change the page by the navigation, which keeps the visitor."""
+    link_to(page, name).click()
+    expect(page).to_have_title(f"{name} · charcnn")
+
+
+def menu(page, label):
+    return page.get_by_role("combobox", name=label)
+
+
+def choose(page, label, option):
+    menu(page, label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def settle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def copy_link(page):
+    settle(page)
+    page.get_by_role("button", name="Copy link").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    return page.evaluate("navigator.clipboard.readText()")
