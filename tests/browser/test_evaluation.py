@@ -66,7 +66,7 @@ def test_an_upload_is_labelled_evaluated_and_downloaded(page, model, tmp_path):
     assert result.Text.tolist() == ["robin heron", "'=hammer drill", "球队"]
     assert result.prediction.tolist() == ["birds", "007", ""]
     page.get_by_text("Evaluate on it").click()
-    expect(page.get_by_text("on 3 rows")).to_be_visible()
+    expect(page.get_by_text("right on 3 rows")).to_be_visible()
     assert download(page, "Download the result", ";").equals(result)
     page.get_by_text("No header").click()
     expect(page.get_by_text("“Label column”")).to_be_visible()

@@ -27,7 +27,7 @@ def greek(app, news):
     """A user's model that sees only Greek and has markup in its card, beside a damaged one."""
     encoder = Encoder(tuple("αβγδε"), length=123)
     options = {"filters": 8, "hidden": 8}
-    network = presets.build("small", options, encoder, len(news.labels)).freeze()
+    network = presets.build("small", options, encoder, len(news.labels))
     card = json.loads(json.dumps(news.card).replace('"Sports"', json.dumps(MARKUP)))
     card["options"] = options
     card["data"]["description"] = f"{MARKUP} :smile: a -> b"
