@@ -91,7 +91,7 @@ def main() -> None:
     header("Shortcut", "Job", "Gain")
     no_lookup = patch.object(FastConvNet, "forward", Network.forward)
     gain("Layer 1 as a lookup", predicting("small"), no_lookup)
-    stock = patch.object(sparse._SumRows, "apply", sparse._sum_rows)
+    stock: AbstractContextManager = patch.object(sparse._SumRows, "apply", sparse._sum_rows)
     gain("The lookup's backward pass", training("small", bfloat16=True), stock)
     for job in (predicting("small", 1), explaining("small")):
         gain("Sparse convolutions", job, patch.object(sparse, "conv", sparse.dense_conv))
