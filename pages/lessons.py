@@ -1,4 +1,4 @@
-"""Five guided demos. Each asks the class a question, and keeps its answer until asked for."""
+"""Guided demos. Each sets the class a task, and keeps its answer until asked for."""
 
 import streamlit as st
 
@@ -7,6 +7,7 @@ from charcnn.ui.views import lessons
 
 # A file in assets/lessons/, its live demo, and the evidence that goes with its takeaway.
 LESSONS = {
+    "0-by-hand": (lessons.by_hand, None),
     "1-picture": (lessons.picture, None),
     "2-filter": (lessons.one_filter, None),
     "3-typos": (lessons.spelling, lessons.spelling_evidence),
@@ -15,8 +16,8 @@ LESSONS = {
 }
 
 st.title("Lessons")
-st.caption("Five demos of five minutes each. Guess first, then try it, then open the takeaway.")
-titles = [f"{number} · {read(name).title}" for number, name in enumerate(LESSONS, 1)]
+# Links name a tab by its title, so a lesson keeps its number.
+titles = [f"{number} · {read(name).title}" for number, name in enumerate(LESSONS)]
 tabs = st.tabs(titles, key="lessons", bind="query-params")
 
 for tab, (name, (demo, evidence)) in zip(tabs, LESSONS.items(), strict=True):
@@ -24,9 +25,10 @@ for tab, (name, (demo, evidence)) in zip(tabs, LESSONS.items(), strict=True):
         continue
     lesson = read(name)
     with tab:
-        left, right = st.columns([2, 3], gap="medium")
-        left.info(f"**Ask the class**\n\n{lesson.question}")
-        right.markdown(lesson.steps)
+        if lesson.question:
+            left, right = st.columns([2, 3], gap="medium")
+            left.info(f"**Guess first**\n\n{lesson.question}")
+            right.markdown(lesson.steps)
         with st.container():
             demo()
         takeaway = st.expander("Show the takeaway", key=f"{name}-takeaway", on_change="rerun")

@@ -131,7 +131,7 @@ def test_any_headline_gives_a_memory_curve(headline):
 def test_a_student_gets_the_demo_and_the_takeaway_only_on_asking(number, tmp_path, monkeypatch):
     monkeypatch.setenv("CHARCNN_HOME", str(tmp_path))
     monkeypatch.delenv("CHARCNN_DATA", raising=False)
-    name = FILES[number - 1]
+    name = FILES[number]
     lesson = demos.read(name)
     page = AppTest.from_file(paths.APP_ROOT / "pages" / "lessons.py", default_timeout=60)
     page.session_state.visitor = student = Visitor(model="cldr", text="mine", revision=1)

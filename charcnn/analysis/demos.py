@@ -24,9 +24,9 @@ MEMORY = 100  # how many characters of filler the GRU is watched for
 @dataclass(frozen=True)
 class Lesson:
     title: str
-    question: str
-    steps: str
     takeaway: str
+    question: str = ""  # a demo that sets its own tasks has no question or steps
+    steps: str = ""
 
 
 @cache

@@ -1,6 +1,24 @@
 from playwright.sync_api import expect
 
 
+def test_the_first_lesson_keeps_its_work_through_a_rerun_another_tab_and_a_reload(page):
+    page.goto("/lessons")
+    box, status = page.get_by_label("Your text", exact=True), page.locator(".bh [role=status]")
+    box.fill("a knot")
+    page.get_by_label("Slot 3, t").click()
+    page.get_by_text("Large type").click()
+    expect(page.locator("html")).to_have_class("cc-large")
+    page.get_by_role("tab", name="Text as a picture").click()
+    expect(page.get_by_text("Guess first")).to_be_visible()
+    page.get_by_role("tab", name="by hand").click()
+    expect(page.get_by_text("Guess first")).to_have_count(0)
+    page.get_by_label("Lower the bias").click()
+    expect(status).to_have_text("Solved!")
+    page.reload()
+    expect(status).to_have_text("Solved!")
+    expect(box).to_have_value("a knot")
+
+
 def test_a_class_tries_a_shortcut_and_then_asks_for_the_takeaway(page):
     page.goto("/lessons?lessons=3 · Typos&text=my own words")  # as "Copy link" makes it
     expect(page.get_by_test_id("prediction")).to_have_count(3)

@@ -9,18 +9,24 @@ import streamlit as st
 from charcnn.analysis import demos, kernels
 from charcnn.classifier import Classifier
 from charcnn.data.generated import KEYWORDS
-from charcnn.figures import comparison
+from charcnn.figures import comparison, scripts
 from charcnn.figures import evidence as figures
 from charcnn.figures.prediction import percent
 from charcnn.ui.server import access, visitor
 from charcnn.ui.views import kernels as views
 from charcnn.ui.views import typos, waiting
 from charcnn.ui.views.encoding import encoding_view
-from charcnn.ui.widgets import notice, plain, show
+from charcnn.ui.widgets import notice, plain, show, web_file
 
 MAX_LENGTH = 120  # characters; a lesson needs no more than a headline
 MAX_FILLER = 800  # with the headline, still short enough that no model cuts it
 NO_TAG = "No tag"
+
+
+def by_hand() -> None:
+    """It runs in the browser alone, and needs no model."""
+    js, css = scripts.module("by_hand.js"), web_file("by_hand.css")
+    st.components.v2.component("by_hand", js=js, css=css, isolate_styles=False)(key="by_hand")
 
 
 def picture() -> None:
@@ -106,9 +112,10 @@ def long_text_evidence() -> None:
     record = demos.recorded("long")
     show(figures.learning(record["lengths"], record["accuracy"], 1 / len(KEYWORDS)), "long-text")
     st.caption(
-        f"Recorded: small networks get {record['epochs']} epochs to learn which of four keywords "
-        "is hidden in random letters. Bars are mean accuracy on held-out texts, whiskers run from "
-        "the worst seed to the best, and the dotted line is guessing."
+        f"Recorded: small networks get {record['epochs']} passes over their examples to learn "
+        "which of four keywords is hidden in random letters. Bars are the mean share of right "
+        "answers on new texts, whiskers run from the worst random start to the best, and the "
+        "dotted line is guessing."
     )
 
 
