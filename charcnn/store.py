@@ -74,8 +74,7 @@ def files_of(model: Classifier, weights: dict[str, Tensor]) -> dict[str, bytes]:
     settings = {"kind": model.encoder.kind} | asdict(model.encoder)
     vocabulary = json.dumps(settings.pop("vocabulary"))  # it can be long, and cards stay short
     content = serialise(weights, {"vocabulary": vocabulary})
-    card: dict[str, Any] = {"format": FORMAT, **model.card, "encoder": settings}
-    card["format"] = FORMAT  # a model that was read from an older folder has been upgraded
+    card: dict[str, Any] = {**model.card, "format": FORMAT, "encoder": settings}
     card["checksum"] = registry.checksum(card, hashlib.sha256(content).hexdigest())
     return {registry.CARD: registry.card_bytes(card), registry.WEIGHTS: content}
 

@@ -107,7 +107,7 @@ def _about(card: Card) -> str:
     if "stopped" in card["training"]:
         about += f" The best model after {card['training']['stopped']:.0%} of its training."
     if test["interval"][0] <= test["largest_class"]:
-        about += " That is no better than guessing the largest class."
+        about += " Those rows do not show that it beats guessing the largest class."
     return about
 
 
