@@ -3,6 +3,7 @@
 import streamlit as st
 
 from charcnn.analysis.demos import read
+from charcnn.ui import state
 from charcnn.ui.views import lessons
 
 # A file in assets/lessons/, its live demo, and the evidence that goes with its takeaway.
@@ -15,10 +16,15 @@ LESSONS = {
     "5-long-text": (lessons.long_text, lessons.long_text_evidence),
 }
 
+
+def fold(name: str) -> None:
+    state.choose(takeaway=name if st.session_state[name] else None)
+
+
 st.title("Lessons")
 # Links name a tab by its title, so a lesson keeps its number.
 titles = [f"{number} · {read(name).title}" for number, name in enumerate(LESSONS)]
-tabs = st.tabs(titles, key="lessons", bind="query-params")
+tabs = state.tabs("lessons", titles)
 
 for tab, (name, (demo, evidence)) in zip(tabs, LESSONS.items(), strict=True):
     if not tab.open:
@@ -31,7 +37,8 @@ for tab, (name, (demo, evidence)) in zip(tabs, LESSONS.items(), strict=True):
             right.markdown(lesson.steps)
         with st.container():
             demo()
-        takeaway = st.expander("Show the takeaway", key=f"{name}-takeaway", on_change="rerun")
+        st.session_state[name] = state.shown("takeaway", [name]) == name
+        takeaway = st.expander("Show the takeaway", key=name, on_change=fold, args=(name,))
         if takeaway.open:
             with takeaway:
                 st.markdown(lesson.takeaway)

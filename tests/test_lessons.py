@@ -137,8 +137,8 @@ def test_a_student_gets_the_demo_and_the_takeaway_only_on_asking(number, tmp_pat
     page.session_state.visitor = student = Visitor(model="cldr", text="mine", revision=1)
 
     def shown(takeaway):
-        page.session_state.lessons = f"{number} · {lesson.title}"
-        page.session_state[f"{name}-takeaway"] = takeaway
+        student.lessons = f"{number} · {lesson.title}"
+        student.takeaway = name if takeaway else None
         assert not page.run().exception
         return [part.value for part in page.markdown]
 

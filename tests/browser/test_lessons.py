@@ -33,6 +33,8 @@ def test_a_class_tries_a_shortcut_and_then_asks_for_the_takeaway(page):
     expect(evidence).to_have_count(0)
     page.get_by_text("Show the takeaway").locator("visible=true").click()
     expect(evidence).to_be_visible()
+    page.get_by_role("button", name="Copy link").click()
+    page.wait_for_url("**/lessons?lessons=4*Shortcuts*&tag=%28AP%29&takeaway=4-shortcuts")
 
     # At this width no page has been folded into a menu, and the visitor's text has waited.
     for name in ("Lessons", "Playground"):

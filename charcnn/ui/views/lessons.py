@@ -12,13 +12,13 @@ from charcnn.data.generated import KEYWORDS
 from charcnn.figures import comparison, scripts
 from charcnn.figures import evidence as figures
 from charcnn.figures.prediction import percent
+from charcnn.ui import state
 from charcnn.ui.server import access, visitor
 from charcnn.ui.views import kernels as views
 from charcnn.ui.views import typos, waiting
 from charcnn.ui.views.encoding import encoding_view
 from charcnn.ui.widgets import notice, plain, show, web_file
 
-MAX_LENGTH = 120  # characters; a lesson needs no more than a headline
 MAX_FILLER = 800  # with the headline, still short enough that no model cuts it
 NO_TAG = "No tag"
 
@@ -30,15 +30,16 @@ def by_hand() -> None:
 
 
 def picture() -> None:
-    encoding_view(_model(demos.SMALL).encoder, _text("picture", "Café opens at 9!"))
+    encoding_view(_model(demos.SMALL).encoder, state.text_input("Text", "picture_text"))
 
 
 def one_filter() -> None:
     model = _model(demos.SMALL)
     left, right = st.columns([1, 3])
-    letters = left.text_input("Letters", "oil", max_chars=7, live="300ms")
+    with left:
+        letters = state.text_input("Letters", "filter_letters")
     with right:
-        text = _text("filter", "Oil prices climb as the dollar falls")
+        text = state.text_input("Text", "filter_text")
     peaks = kernels.peaks(model, letters)
     kernel = int(peaks.argmax())
     st.markdown(
@@ -50,21 +51,21 @@ def one_filter() -> None:
         views.looks_for(model, kernel)
     with right:
         views.along_text(model, kernel, text)
-    if right.toggle("Switch this filter off", key="silenced"):
+    if right.toggle("Switch this filter off", **state.bind("filter_off")):
         model = demos.without_kernel(model, kernel)
     with right:
         _answer("The network's answer", model, text)
 
 
 def spelling() -> None:
-    text = _text("typos", "Investors cheer as quarterly profits beat forecasts")
-    share, kinds = typos.controls("lesson-typos")
+    text = state.text_input("Text", "typos_text")
+    share, kinds = typos.controls()
     models = [_model(name) for name in (demos.WORDS, demos.SMALL, demos.NGRAMS)]
     typos.side_by_side(models, text, share, kinds)
 
 
 def spelling_evidence() -> None:
-    record, share = demos.recorded("typos"), st.session_state["lesson-typos-share"] / 100
+    record, share = demos.recorded("typos"), state.shown("typos", typos.PERCENTS) / 100
     show(comparison.decay(record["accuracy"], "Accuracy", share), "typos")
     st.caption(
         f"Recorded on {record['rows']:,} AG News test stories, with the same typos for every "
@@ -75,8 +76,9 @@ def spelling_evidence() -> None:
 def shortcut() -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        text = _text("shortcut", "Oil prices climb as investors brace for weaker profits")
-    tag = right.pills("Tag", [NO_TAG, *demos.TAGS], default=NO_TAG, required=True, key="tag")
+        text = state.text_input("Text", "shortcut_text")
+    tags = [NO_TAG, *demos.TAGS]
+    tag = right.pills("Tag", tags, required=True, **state.bind("tag", tags))
     tagged = text if tag == NO_TAG else f"{text} {tag}"
     for column, name in zip(st.columns(2), (demos.WORDS, demos.SMALL), strict=True):
         why = waiting.explain(_model(name), tagged)
@@ -92,14 +94,17 @@ def shortcut_evidence() -> None:
 def long_text() -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        headline = _text("long", "Late goal sends the champions into the cup final")
-    length = right.slider("Characters of filler after it", 0, MAX_FILLER, step=100, key="filler")
+        headline = state.text_input("Text", "long_text")
+    lengths = range(0, MAX_FILLER + 1, 100)
+    length = right.select_slider(
+        "Characters of filler after it", lengths, **state.bind("filler", lengths)
+    )
     text = f"{headline} {demos.filler(length)}"
     st.caption(plain(text if len(text) <= 250 else f"{text[:250]}…"))
     for column, name in zip(st.columns(3), (demos.SMALL, demos.CNN, demos.GRU), strict=True):
         with column:
             _answer(name, _model(name), text)
-    if headline.strip() and st.toggle("Look inside the GRU", key="inside"):
+    if headline.strip() and st.toggle("Look inside the GRU", **state.bind("inside")):
         distances = waiting.slowly(demos.memory, _model(demos.GRU), headline)
         show(figures.memory(distances), "memory")
         st.caption(
@@ -121,10 +126,6 @@ def long_text_evidence() -> None:
 
 def _model(name: str) -> Classifier:
     return access.load(visitor.current(), name)
-
-
-def _text(lesson: str, example: str) -> str:
-    return st.text_input("Text", example, MAX_LENGTH, key=f"{lesson}-text", live="300ms")
 
 
 def _answer(title: str, model: Classifier, text: str) -> None:
