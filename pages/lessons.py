@@ -5,6 +5,7 @@ import streamlit as st
 from charcnn.analysis.demos import read
 from charcnn.ui import state
 from charcnn.ui.views import lessons
+from charcnn.ui.widgets import beside
 
 # A file in assets/lessons/, its live demo, and the evidence that goes with its takeaway.
 LESSONS = {
@@ -32,10 +33,11 @@ for tab, (name, (demo, evidence)) in zip(tabs, LESSONS.items(), strict=True):
     lesson = read(name)
     with tab:
         if lesson.question:
-            left, right = st.columns([2, 3], gap="medium")
-            left.info(f"**Guess first**\n\n{lesson.question}")
-            right.markdown(lesson.steps)
-        with st.container():
+            picture, side = beside(f"**Guess first.** {lesson.question}")
+            side.expander("Steps", icon=":material/list:").markdown(lesson.steps)
+        else:
+            picture = st.container()
+        with picture:
             demo()
         st.session_state[name] = state.shown("takeaway", [name]) == name
         takeaway = st.expander("Show the takeaway", key=name, on_change=fold, args=(name,))

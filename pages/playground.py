@@ -69,15 +69,21 @@ with side:
         "explanation.html",
         "text/html",
         on_click="ignore",
+        key="explanation",
         type="tertiary",
         icon=":material/download:",
     )
 
+if me.teacher:
+    sources = st.expander("Why does it think that?", icon=":material/search:", **bind("sources"))
 trust = st.expander("Can I trust this?", icon=":material/fact_check:", **bind("trust"))
 flip = st.expander("Change its mind", icon=":material/edit:", **bind("flip"))
 with stage:
     text = text_box(explain=question, rerun=bool(trust.open or flip.open))
 
+if me.teacher and sources.open:
+    with sources:
+        playground.sources_panel(model)
 if trust.open:
     with trust:
         playground.trust_panel(model, text, question)

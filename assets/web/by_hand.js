@@ -181,12 +181,23 @@ export function mount(element, saved, onChange = () => {}) {
 }
 
 // As a Streamlit component. The state stays in this browser tab, so the server hears of no change.
-export default function ({ parentElement }) {
+// "Copy link" finds it in data-by-hand, and a link that is opened hands it back as `data.linked`.
+export default function ({ parentElement, data, setTriggerValue }) {
   if (parentElement.querySelector(".bh")) return; // Streamlit calls again after a rerun
   const element = parentElement.appendChild(document.createElement("div"));
-  const save = (state) => sessionStorage.setItem("by-hand", JSON.stringify(state));
+  const parse = (saved) => JSON.parse(saved || "null");
+  // A link carries only the challenge on the screen.
+  const save = (state) => {
+    const own = (networks) => networks.map((one, i) => (i === state.challenge ? one : null));
+    const shown = { ...state, built: own(state.built), learned: own(state.learned) };
+    element.dataset.byHand = JSON.stringify(shown);
+    sessionStorage.setItem("by-hand", JSON.stringify(state));
+  };
   try {
-    mount(element, JSON.parse(sessionStorage.getItem("by-hand")), save);
+    const state = complete(parse(data.linked || sessionStorage.getItem("by-hand")));
+    save(state);
+    if (data.linked) setTriggerValue("taken", true); // from here on, the tab's state is the newer
+    mount(element, state, save);
   } catch {
     mount(element); // a browser may refuse storage, as in another site's frame
   }

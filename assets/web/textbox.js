@@ -22,7 +22,9 @@ export default function (component) {
   const asked = fresh || replaced || !sameVisit || shared.question !== data.question;
   Object.assign(shared, { ticket: data.ticket, revision: data.revision, question: data.question });
 
-  if (part("textarea").value !== shared.text) part("textarea").value = shared.text;
+  const box = part("textarea");
+  if (box.value !== shared.text && !shared.composing) box.value = shared.text;
+  part(".cc-answer").classList.toggle("cc-words", data.words);
   drawExamples(data.examples);
   if (asked) send();
   catchUp();
@@ -39,12 +41,32 @@ function build(parent) {
       placeholder="Type anything"></textarea>
     <div class="cc-examples" role="group" aria-label="Examples"></div>
     <div class="cc-notice" role="alert"></div><div class="cc-answer"></div>`;
-  box.oninput = (event) => change(event.target.value);
+  // While Chinese, Japanese or an accent is composed, the box is the input method's: what it holds
+  // is no text yet, and writing to it would end the composition.
+  box.addEventListener("compositionstart", () => (shared.composing = true));
+  box.addEventListener("compositionend", ({ target }) => {
+    shared.composing = false;
+    change(target.value);
+  });
+  box.oninput = ({ target }) => shared.composing || change(target.value);
   box.onclick = ({ target }) => {
     if (target.dataset.model) shared.component.setTriggerValue("model", target.dataset.model);
     if (target.matches(".cc-chip")) change((part("textarea").value = target.value));
+    if (target.matches(".cc-words .cc-text > span")) lookUp(target);
   };
+  shared.composing = false;
   parent.append(box);
+}
+
+// The word around a coloured character. The browser knows where words end, even in Chinese.
+function lookUp(span) {
+  const before = new Range();
+  before.setStart(span.parentElement, 0);
+  before.setEndBefore(span);
+  const segmenter = new Intl.Segmenter([], { granularity: "word" });
+  const words = segmenter.segment(span.parentElement.textContent);
+  const word = words.containing(before.toString().length).segment.trim();
+  if (word) shared.component.setTriggerValue("word", word);
 }
 
 function part(selector) {

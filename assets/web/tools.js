@@ -66,6 +66,8 @@ function link() {
   const address = new URL(location.pathname, location);
   address.search = record().shown;
   if (typed() !== undefined) address.searchParams.set("text", typed());
+  const byHand = document.querySelector("[data-by-hand]")?.dataset.byHand;
+  if (byHand) address.searchParams.set("by_hand", byHand);
   return address.href;
 }
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from charcnn import paths
-from charcnn.analysis import kernels, layers
+from charcnn.analysis import layers
 from charcnn.classifier import Classifier
 
 FOLDER = paths.ASSETS / "lessons"
@@ -47,10 +47,6 @@ def fingerprint(model: Classifier) -> str:
     """Changes with the weights, so that a measurement cannot outlive its model unnoticed."""
     assert model.folder
     return hashlib.sha256((model.folder / "model.safetensors").read_bytes()).hexdigest()[:16]
-
-
-def without_kernel(model: Classifier, kernel: int) -> Classifier:
-    return kernels.ablated(model, kernel)
 
 
 def filler(length: int) -> str:

@@ -1,7 +1,7 @@
-"""What a kernel responds to in texts, and what the rest of the network makes of that."""
+"""What a kernel responds to in texts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -12,7 +12,6 @@ from charcnn.classifier import Classifier
 from charcnn.errors import UserError
 from charcnn.inference import BATCH_CHARACTERS, like_lengths
 from charcnn.models.describe import Kernels
-from charcnn.models.weights import shallow_copy
 from charcnn.text.encoders import FIRST, PAD, Encoder, Located
 
 CONTEXT = 30  # characters kept on each side of a match
@@ -25,10 +24,11 @@ def of(model: Classifier) -> Kernels:
 
 
 def peaks(model: Classifier, text: str) -> np.ndarray:
-    """Each kernel's greatest response to a text, wherever in its window the text falls."""
-    kernels = of(model)
-    x = kernels.frames(torch.from_numpy(model.encoder.encode([text])))
-    return _respond(kernels, F.pad(x, (0, 0, _overhang(kernels), 0)))[0].amax(dim=0).numpy()
+    """Each kernel's greatest response to a text, over the windows that `trace` shows."""
+    kernels, ids = of(model), model.encoder.locate(text).ids
+    if not len(ids):
+        return np.zeros(len(kernels.widths), np.float32)
+    return _respond(kernels, kernels.frames(torch.tensor(ids)[None]))[0].amax(dim=0).numpy()
 
 
 @dataclass(frozen=True)
@@ -113,21 +113,6 @@ class TopActivations:
             if len(matches) == count:
                 break
         return list(matches.values())
-
-
-def ablated(model: Classifier, kernel: int) -> Classifier:
-    """A copy whose first layer has lost one kernel. Visitors share the model, so it stays whole."""
-    copy = replace(model, network=shallow_copy(model.network))
-    of(copy).ablate(kernel)
-    return copy
-
-
-def favoured(model: Classifier, kernel: int, matches: Sequence[Match]) -> np.ndarray:
-    """Ablation: what each class's logit loses on these matches, against the mean of all classes."""
-    ids = torch.from_numpy(model.encoder.encode([m.before + m.text + m.after for m in matches]))
-    with torch.no_grad():
-        loss = (model.network(ids) - ablated(model, kernel).network(ids)).mean(dim=0)
-    return (loss - loss.mean()).numpy()
 
 
 def _overhang(kernels: Kernels) -> int:

@@ -119,7 +119,7 @@ def classes(labels: list[str], gains: np.ndarray) -> go.Figure:
         marker_color=[theme.POSITIVE if gains[i] > 0 else theme.NEGATIVE for i in shown],
         hovertemplate="%{x:+.3f}<extra></extra>",
     )
-    xaxis = _ZERO | {"title": "Logit that it adds"}
+    xaxis = _ZERO | {"title": "Score (logit) that it adds"}
     yaxis = _ticks([theme.short(labels[i]) for i in shown]) | {"automargin": True}
     return _figure(bars, xaxis, yaxis, 74 + 28 * len(shown), b=68)
 

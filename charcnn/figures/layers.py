@@ -4,12 +4,15 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
+from charcnn.analysis.kernels import Match
 from charcnn.analysis.layers import Stage
 from charcnn.figures import theme
 from charcnn.figures.saliency import escape
 
 CHANNELS = 20  # of each layer are drawn: the busiest on this text
 BAND, STRIP, LABEL = 40, 16, 22  # heights in pixels, which are the units of the y axis
+LEVEL_NAMES, UPRIGHT_NAMES = 5, 60  # how many classes' names fit side by side
+PHRASE = 70  # characters
 LIT = "rgba(232,121,12,0.22)"
 
 
@@ -29,27 +32,24 @@ def flow(
             start, end = stage.spans[chosen[1]]
             shapes = _cone(start, end, edges[chosen[1]], edges[chosen[1] + 1], top, height)
         top += height
-    if len(labels) <= 8:
-        for i, name in enumerate(labels):
-            x = left + (i + 0.5) * (right - left) / len(labels)
-            notes.append(_note(theme.short(name, 20), x=x, y=top, yanchor="top"))
+    names, below = _classes(labels, stages[-1].values[0], left, right, top)
     letters = go.Scatter(
         theme.WRITING,
         x=np.arange(left, right) + 0.5,
         y=np.full(right - left, 12),
         text=[theme.plain(character) for character in text[left:right]],
-        textfont={"family": theme.MONOSPACE, "size": min(20, 1500 // (right - left))},
+        textfont={"family": theme.MONOSPACE, "size": min(20, 1300 // (right - left))},
     )
     axis = {"visible": False, "fixedrange": True}
     layout = {
-        "height": top + label + 8,
-        "margin": {"l": 2, "r": 2, "t": 4, "b": 4},
+        "height": top + below + 8,
+        "margin": {"l": 12, "r": 12, "t": 4, "b": 4},
         "xaxis": axis | {"range": [left, right]},
-        "yaxis": axis | {"range": [top + label, 0]},
+        "yaxis": axis | {"range": [top + below, 0]},
     }
     figure = go.Figure([*traces, letters], layout)
     return figure.update_layout(
-        annotations=notes, shapes=shapes, showlegend=False, barmode="overlay"
+        annotations=notes + names, shapes=shapes, showlegend=False, barmode="overlay"
     )
 
 
@@ -59,6 +59,15 @@ def lit_text(text: str, start: int, end: int) -> str:
     return (
         f'<div class="cc-lit" dir="auto">{before}<mark data-testid="seen">{lit}</mark>{after}</div>'
     )
+
+
+def phrases(top: list[Match]) -> str:
+    """HTML: what a unit saw of each text. Only the end of a long stretch is shown."""
+    rows = ""
+    for match in top:
+        seen = match.text if len(match.text) <= PHRASE else f"…{match.text[-PHRASE:]}"
+        rows += f'<div dir="auto"><mark>{escape(seen)}</mark></div>'
+    return f'<div class="cc-phrases" data-testid="phrases">{rows}</div>'
 
 
 def growth(fields: dict[str, dict[str, int]]) -> go.Figure:
@@ -72,6 +81,20 @@ def growth(fields: dict[str, dict[str, int]]) -> go.Figure:
     figure.update_xaxes(visible=False, range=[0, 1.15 * widest], fixedrange=True)
     figure.update_yaxes(autorange="reversed", fixedrange=True).update_annotations(font_size=13)
     return figure.update_layout(height=260, showlegend=False)
+
+
+def _classes(
+    labels: list[str], scores: np.ndarray, left: int, right: int, top: int
+) -> tuple[list[dict], int]:
+    """Each class's name under its score, and the height that they take. Many stand upright."""
+    upright = len(labels) > LEVEL_NAMES
+    shown = range(len(labels)) if len(labels) <= UPRIGHT_NAMES else [int(scores.argmax())]
+    look = {"y": top, "yanchor": "top", "textangle": -90 if upright else 0}
+    notes = [
+        _note(theme.short(labels[i], 16), x=left + (i + 0.5) * (right - left) / len(labels), **look)
+        for i in shown
+    ]
+    return notes, 150 if upright else 32
 
 
 def _band(stage: Stage, left: int, right: int, top: int, height: int) -> go.Heatmap:

@@ -14,8 +14,9 @@ LABELLED = 110  # more columns than this leave no room for their names
 CUT_SHOWN = 40  # characters of what was cut off
 
 
-def picture(columns: Columns, backward: bool, height: int = 500) -> go.Figure:
+def picture(columns: Columns, backward: bool, height: int = 500, large: bool = False) -> go.Figure:
     """A column for each position, with a mark in the row of its id."""
+    scale = 1.5 if large else 1
     width, tall = len(columns.ids), max(len(columns.rows), 8)
     x, which = np.nonzero(columns.ids >= FIRST)
     y = np.searchsorted(columns.rows, columns.ids[x, which])
@@ -44,7 +45,7 @@ def picture(columns: Columns, backward: bool, height: int = 500) -> go.Figure:
     xaxis = frame | {"side": "top", "range": [-0.5, max(width, 12) - 0.5]}
     xaxis["title"] = {"text": f"Columns, {order} →", "standoff": 6 if len(x) else 20}
     if width <= LABELLED and columns.ids.shape[1] == 1:
-        xaxis |= _ticks(x, [names[row] for row in y], min(16, 1150 // max(width, 1)))
+        xaxis |= _ticks(x, [names[row] for row in y], min(round(16 * scale), 1400 // max(width, 1)))
         xaxis["tickangle"] = -90 if any(len(name) > 2 for name in columns.names) else 0
     yaxis = frame | {"range": [tall - 0.5, -0.5], "showticklabels": len(names) <= MAX_ROWS}
     if len(names) <= MAX_ROWS:
@@ -53,9 +54,10 @@ def picture(columns: Columns, backward: bool, height: int = 500) -> go.Figure:
         names = [
             name + "\N{NO-BREAK SPACE}" * 2 * (i % 2) * crowded for i, name in enumerate(names)
         ]
-        yaxis |= _ticks(np.arange(len(names)), names, 11 if crowded else 13)
-    layout = {"xaxis": xaxis, "yaxis": yaxis, "barmode": "overlay", "showlegend": False}
-    return go.Figure([blanks, ones], layout | {"height": height, "margin": {"t": 8, "r": 12}})
+        yaxis |= _ticks(np.arange(len(names)), names, round(scale * (11 if crowded else 13)))
+    layout: dict = {"xaxis": xaxis, "yaxis": yaxis, "barmode": "overlay", "showlegend": False}
+    layout |= {"height": round(scale * height), "margin": {"t": 8, "r": 12}}
+    return go.Figure([blanks, ones], layout)
 
 
 def in_braille(text: str, columns: Columns) -> str:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from charcnn.figures import saliency
 from charcnn.figures.saliency import escape
 from charcnn.saliency import Explanation
@@ -30,11 +32,26 @@ def probabilities(why: Explanation) -> str:
             rest = shares[SHOWN - 1 :]
             shares[SHOWN - 1 :] = [(f"{len(rest)} others", sum(share for _, share in rest))]
         bars = [_bar(label, share, label == verdict) for label, share in shares]
-    return (
-        '<div class="cc-what"><div class="cc-label">Prediction</div>'
-        f'<div class="cc-verdict" data-testid="prediction">{escape(verdict)}</div>'
-        f"{''.join(bars)}</div>"
+    answer = f'<span data-testid="prediction">{escape(verdict)}</span>'
+    answer = (
+        f'<div class="cc-verdict">Not sure</div><div class="cc-lean">It leans to {answer}</div>'
+        if saliency.is_unsure(why)
+        else f'<div class="cc-verdict">{answer}</div>'
     )
+    return (
+        f'<div class="cc-what"><div class="cc-label">Prediction</div>{answer}{"".join(bars)}</div>'
+    )
+
+
+def moved(labels: Sequence[str], before: np.ndarray, after: np.ndarray, off: int) -> str:
+    """The likeliest classes with some kernels off, and where each stood with all of them on."""
+    likeliest = np.sort(np.argsort(-np.maximum(before, after))[:4])
+    bars = "".join(
+        _bar(labels[i], after[i], i == after.argmax(), before[i] if off else None)
+        for i in likeliest
+    )
+    title = f"With {off} kernel{'s' * (off > 1)} off" if off else "Prediction"
+    return f'<div class="cc" data-testid="moved"><div class="cc-label">{title}</div>{bars}</div>'
 
 
 def notice(message: str, offers: Sequence[str] = ()) -> str:
@@ -62,18 +79,20 @@ def warning(why: Explanation, offers: Sequence[str] = ()) -> str:
     return notice(f"{message} Its answer rests on what is left.", () if cut else offers)
 
 
-def _bar(label: str, share: float, chosen: bool) -> str:
+def _bar(label: str, share: float, chosen: bool, before: float | None = None) -> str:
+    figure = percent(share) if before is None else f"{percent(before)} → {percent(share)}"
     return (
         f'<div class="cc-bar{" cc-chosen" if chosen else ""}" style="--p:{share:.4f}" '
-        f'title="{share:.2%}"><bdi>{escape(label)}</bdi><b>{escape(percent(share))}</b></div>'
+        f'title="{share:.2%}"><bdi>{escape(label)}</bdi><b>{escape(figure)}</b></div>'
     )
 
 
-def document(why: Explanation, by_word: bool = False) -> str:
+def document(why: Explanation, by_word: bool = False, model: str = "") -> str:
     """One HTML file that needs nothing else. It styles only itself, so a notebook can show it."""
+    credit = f'<p class="cc-method">The model is {escape(model)}.</p>' if model else ""
     return (
         '<!doctype html>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(saliency.heading(why))}</title>\n<style>{saliency.styles()}</style>\n"
-        f'<div class="cc-document">{panel(why, by_word)}</div>\n'
+        f'<div class="cc-document">{panel(why, by_word)}{credit}</div>\n'
     )

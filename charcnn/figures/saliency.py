@@ -12,6 +12,8 @@ from charcnn import paths
 from charcnn.saliency import METHODS, Explanation
 
 LONG = 240  # characters; longer texts are drawn smaller
+UNSURE, SURE = 0.25, 0.75  # leads; between two classes, these are 62.5% and 87.5%
+FAINTEST = 0.2  # of full colour, for the strongest piece of a toss-up
 UNSEEN = {
     "blank": "a blank to the model",
     "unknown": "unknown to the model",
@@ -55,10 +57,22 @@ def unseen_share(why: Explanation) -> float:
     return 1 - solid.count("seen") / len(solid) if solid else 0.0
 
 
-def text(why: Explanation, by_word: bool = False, name: str = "saliency") -> str:
+def lead(why: Explanation) -> float:
+    """How far the answer's probability lies from a guess (0) towards certainty (1)."""
+    if len(why.probabilities) < 2:
+        return 0.0
+    guess = 1 / len(why.probabilities)
+    return (max(why.probabilities.values()) - guess) / (1 - guess)
+
+
+def is_unsure(why: Explanation) -> bool:
+    return why.prediction is not None and lead(why) < UNSURE
+
+
+def text(why: Explanation, by_word: bool = False, name: str = "saliency", fade: bool = True) -> str:
     """The coloured text. Put it inside an element of class "cc" on a page that has `styles`."""
     parts = pieces(why, by_word)
-    top = _strongest(parts)
+    top = _full_colour(why, parts) if fade else _strongest(parts)
     size = "cc-text cc-long" if len(why.text) > LONG else "cc-text"
     return (
         f'<div class="{size}" dir="auto" data-testid="{name}" '
@@ -71,7 +85,7 @@ def legend(why: Explanation, by_word: bool = False) -> str:
     """The colour scale with its ends, and a key to each kind of unseen text that occurs."""
     items = []
     if why.label is not None:
-        top = _strongest(pieces(why, by_word))
+        top = _full_colour(why, pieces(why, by_word))
         rival = f"for {why.against}" if why.against is not None else f"against {why.label}"
         items.append(
             f'<span class="cc-scale"><bdi>{escape(rival)}</bdi> <small>−{top:.2g}</small><i></i>'
@@ -90,9 +104,11 @@ def heading(why: Explanation) -> str:
     """The question that the colours answer, as plain text."""
     if why.label is None:
         return "What the model was given" if why.text.strip() else "There is no text to read"
-    if why.against is not None:
-        return f"Why {why.label} and not {why.against}?"
-    return f"Why {why.label}?" if why.label == why.prediction else f"What speaks for {why.label}?"
+    if why.label == why.prediction and not is_unsure(why):
+        rival = "" if why.against is None else f" and not {why.against}"
+        return f"Why {why.label}{rival}?"
+    rival = "" if why.against is None else f" rather than {why.against}"
+    return f"What speaks for {why.label}{rival}?"
 
 
 def method(why: Explanation) -> str:
@@ -125,6 +141,12 @@ def _piece(why: Explanation, start: int, end: int) -> Piece:
 
 def _strongest(parts: list[Piece]) -> float:
     return max((abs(part.score) for part in parts), default=0.0)
+
+
+def _full_colour(why: Explanation, parts: list[Piece]) -> float:
+    """The score that gets full colour: the strongest, unless the evidence as a whole is faint."""
+    evidence = sum(abs(score) for score in why.scores)  # in log-odds
+    return _strongest(parts) / max(min(lead(why) / SURE, evidence, 1), FAINTEST)
 
 
 def _span(part: Piece, top: float) -> str:

@@ -45,20 +45,6 @@ def wall(
     return _figure([picture, tiles, _scale(limit)], across, down, height)
 
 
-def named_wall(names: Sequence[str], values: np.ndarray, order: np.ndarray) -> go.Figure:
-    """For kernels that have no weights on single characters: each tile holds a name."""
-    columns = min(math.ceil(math.sqrt(len(order)) / 2), 4)
-    row, column = np.divmod(np.arange(len(order)), columns)
-    shades = values[order].clip(min=0) / max(values.max(), 1e-9)
-    tiles = _tiles(order, names, base=column, x=np.full(len(order), 0.96), y=row, width=0.88)
-    tiles.marker.color = [f"rgba(47,125,225,{0.06 + 0.4 * shade:.2f})" for shade in shades]
-    text = [theme.short(names[i], 11) for i in order]
-    words = go.Scatter(theme.WRITING, x=column + 0.48, y=row, text=text)
-    words.textfont.family = theme.MONOSPACE
-    height = max(28 * (row[-1] + 1), 120)
-    return _figure([tiles, words], [-0.02, columns], [row[-1] + 0.6, -0.6], height)
-
-
 def _scale(limit: float) -> go.Scatter:
     """A picture has no colour bar, so a trace without points brings one."""
     bar = {"orientation": "h", "thickness": 8, "len": 0.6, "y": 0, "yanchor": "top"}

@@ -24,7 +24,7 @@ def shown(name: str, options: Collection | None = None, default: Any = None) -> 
     """
     me = visitor.current()
     value = getattr(me, name)
-    if options is not None and isinstance(value, tuple) and value not in options:
+    if options is not None and isinstance(value, tuple) and name in choices.SEVERAL:
         value = tuple(item for item in value if item in options)
     elif value is None or (options is not None and value not in options):
         value = getattr(Choices, name) if default is None else default
@@ -44,18 +44,23 @@ def tabs(name: str, labels: Sequence[str]) -> Sequence[Any]:
     return st.tabs(labels, **bind(name, labels, labels[0]))
 
 
-def text_input(label: str, name: str, **options: Any) -> str:
-    """Unlike `bind`, this never writes into the box, which would cut off a word being composed."""
-    key = f"choice-{name}-{st.session_state.get('restored', 0)}"
-    return st.text_input(
-        label,
-        shown(name),
-        MAX_LINE_LENGTH,
-        key=key,
-        on_change=lambda: choose(**{name: st.session_state[key]}),
-        live="300ms",
-        **options,
-    )
+def text_input(label: str, name: str, resets: str | None = None) -> str:
+    """A line of text. Typing in it returns the choice `resets` to its default.
+
+    A value from elsewhere gets a new box, since writing into one would cut off composed input.
+    """
+    value, slot = shown(name), f"box-{name}"
+    typed, number = st.session_state.get(slot, (value, 0))
+    number += typed != value
+    st.session_state[slot], key = (value, number), f"choice-{name}-{number}"
+
+    def changed() -> None:
+        st.session_state[slot] = st.session_state[key], number
+        choose(**{name: st.session_state[key]})
+        if resets:
+            choose(**{resets: getattr(Choices, resets)})
+
+    return st.text_input(label, value, MAX_LINE_LENGTH, key=key, on_change=changed, live="300ms")
 
 
 def restore(query: Mapping[str, str]) -> None:
@@ -64,7 +69,6 @@ def restore(query: Mapping[str, str]) -> None:
     choose(**values)
     if "text" in values:
         me.set_text(values["text"])
-    st.session_state.restored = st.session_state.get("restored", 0) + 1
 
 
 def start_page() -> None:

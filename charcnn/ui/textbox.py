@@ -4,9 +4,9 @@ from dataclasses import astuple
 
 import streamlit as st
 
-from charcnn.classifier import Classifier
-from charcnn.ui import examples, picker
+from charcnn.ui import examples, picker, state
 from charcnn.ui.server import visitor
+from charcnn.ui.server.choices import MAX_LINE_LENGTH
 from charcnn.ui.server.visitor import Question
 from charcnn.ui.widgets import component
 
@@ -34,18 +34,15 @@ def text_box(
         "examples": list(examples.for_model(model).items()) if show_examples else [],
         "question": repr((model.name, id(model), astuple(explain))) if explain else None,
         "rerun": rerun,
+        "words": me.teacher,  # whether a click on a word looks it up in the training rows
     }
-    component("textbox", data=data, on_paused_change=lambda: None, on_model_change=_switch)
+    callbacks = {"on_model_change": _switch, "on_word_change": _look_up}
+    component("textbox", data=data, on_paused_change=lambda: None, **callbacks)
     return text
 
 
-def model_and_text() -> tuple[Classifier, str]:
-    """The picker and the box in one row, for pages that need the room below."""
-    left, right = st.columns([1, 3])
-    with left:
-        model = picker.model_picker()
-    with right:
-        return model, text_box(show_examples=False)
+def _look_up() -> None:
+    state.choose(word=str(st.session_state.textbox.word)[:MAX_LINE_LENGTH], sources=True)
 
 
 def _switch() -> None:

@@ -14,7 +14,7 @@ from streamlit.testing.v1 import AppTest
 from torch import nn
 
 from charcnn import paths
-from charcnn.analysis import first_layer, frames, kernels, layers, votes
+from charcnn.analysis import ablation, first_layer, frames, kernels, layers, votes
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
 from charcnn.figures import kernel as kernel_figures
@@ -102,8 +102,8 @@ def test_every_view_finds_a_planted_kernel(planted):
     texts = ["no match", "", "Crude Oil fell", "a soiled coat"]
     top = kernels.TopActivations(planted, texts).top(2)
     assert [(m.text, m.response) for m in top[:2]] == [("a soil", 1), ("ude Oil", 1)]
-    assert kernels.favoured(planted, 2, top).argmax() == 0
-    assert not kernels.favoured(planted, 3, top).any()
+    assert ablation.favoured(planted, 2, top).argmax() == 0
+    assert not ablation.favoured(planted, 3, top).any()
     trace = kernels.trace(planted, 2, TEXT)
     peak = trace.response.argmax()
     assert "".join(trace.names[i] for i in trace.windows[peak]) == " of oil"
@@ -142,7 +142,7 @@ def test_looking_inside_leaves_a_shared_model_alone(arch):
     model = make(arch)
     before = model.network(ids_of(model, TEXT))
     last = len(kernels.of(model).widths) - 1
-    assert kernels.favoured(model, last, kernels.TopActivations(model, [TEXT]).top(last)).any()
+    assert ablation.favoured(model, last, kernels.TopActivations(model, [TEXT]).top(last)).any()
     Network.describe_layers(model.network, ids_of(model, TEXT))
     assert torch.equal(model.network(ids_of(model, TEXT)), before)
     pickle.dumps(model.network)  # a hook left behind could not be pickled
@@ -293,7 +293,9 @@ def test_a_recorded_first_layer_gets_its_wall(visit, tmp_path, monkeypatch):
     monkeypatch.setenv("CHARCNN_HOME", str(tmp_path))
     (tmp_path / "results").mkdir()
     np.save(tmp_path / "results" / "made-up-large.npy", weights)
-    app = visit("kernels", make("gru")).selectbox[1].select("made-up-large").run()
+    app = (
+        visit("kernels", make("gru")).selectbox("choice-kernels_run").select("made-up-large").run()
+    )
     assert app.header[0].value == "Kernel 41"
     assert len(json.loads(app.get("plotly_chart")[0].proto.spec)["data"][1]["customdata"]) == 64
 

@@ -98,7 +98,7 @@ def test_the_question_the_download_and_the_link(page, news):
     choose(page, "Explain", "World")
     expect(page.get_by_text("What speaks for World?")).to_be_visible()
     choose(page, "Against", "Sports")
-    expect(page.get_by_text("Why World and not Sports?")).to_be_visible()
+    expect(page.get_by_text("What speaks for World rather than Sports?")).to_be_visible()
     page.get_by_text("Sum by word").click()
     expect(page.get_by_test_id("saliency").locator("span").first).to_have_text("Champions")
     why = news.explain(SPORT, "occlusion", "World", "Sports")

@@ -43,14 +43,14 @@ def test_a_reload_and_a_change_of_page_keep_everything(page):
 
 
 def test_a_link_shows_the_same_picture_and_carries_nothing_else(page):
-    page.goto("/data?text=secret&method=occlusion&data_set=keyword-25&kernel=x")
+    page.goto("/data?text=secret&method=occlusion&data_set=keyword&kernel=x")
     page.get_by_role("tab", name="Example rows").click()
     expect(page.locator(".cc-rows")).to_be_visible()
     link = copy_link(page)
-    assert carried(link) == {"data_set": "keyword-25", "data": "Example rows"}
+    assert carried(link) == {"data_set": "keyword", "data": "Example rows"}
     rows = page.locator(".cc-rows").inner_text()
 
     choose(page, "Data set", "cldr")
     page.goto(link)  # a link that is opened beats what the tab has kept
-    expect(menu(page, "Data set")).to_have_value("keyword-25")
+    expect(menu(page, "Data set")).to_have_value("keyword")
     expect(page.locator(".cc-rows")).to_have_text(rows, use_inner_text=True)

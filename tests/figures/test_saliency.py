@@ -131,3 +131,28 @@ def test_the_shortcut_for_flags_gives_unicodes_own_characters(text):
     assert [piece.text for piece in saliency.pieces(explanation(text))] == regex.findall(
         r"\X", text
     )
+
+
+def answer(share, scores=(2.0, -1.0), label="yes", against=None):
+    shares = {"yes": share, "no": 1 - share}
+    best = max(shares, key=shares.get)
+    seen = ["seen", "seen"]
+    return Explanation(
+        "ab", label, against, "occlusion", [*scores], None, None, seen, best, shares, None
+    )
+
+
+def test_a_toss_up_is_not_sure_and_looks_faint():
+    sure, unsure = prediction.panel(answer(0.89)), prediction.panel(answer(0.53))
+    assert "--a:1.00" in sure and "Not sure" not in sure
+    assert "--a:0.20" in unsure and "Not sure" in unsure and "Why" not in unsure
+    assert "--a:0.20" in prediction.panel(answer(0.97, scores=(0.02, -0.01)))
+
+
+def test_the_heading_agrees_with_the_answer():
+    assert saliency.heading(answer(0.97, against="no")) == "Why yes and not no?"
+    assert saliency.heading(answer(0.03, against="no")) == "What speaks for yes rather than no?"
+
+
+def test_the_download_names_its_model():
+    assert "The model is a&lt;b." in prediction.document(answer(0.9), model="a<b")

@@ -12,6 +12,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 MAX_TEXT_LENGTH = 100_000
 MAX_LINE_LENGTH = 120  # a lesson needs no more than a headline
+MAX_CLASSES = 6  # whose votes are drawn at once
 
 Index = Annotated[int, Field(ge=0, lt=10**9)]
 Line = Annotated[str, Field(max_length=MAX_LINE_LENGTH)]
@@ -36,6 +37,7 @@ class Choices:
     by_word: bool = False
     trust: bool = False
     flip: bool = False
+    sources: bool = False
     word: Line = ""
     # Lessons
     picture_text: Line = "Café opens at 9!"
@@ -48,6 +50,7 @@ class Choices:
     long_text: Line = "Late goal sends the champions into the cup final"
     filler: Index = 0
     inside: bool = False
+    by_hand: Annotated[str, Field(max_length=20_000)] = ""  # from a link, as by_hand.js wrote it
     takeaway: str | None = None  # the lesson whose takeaway is open
     # Encoding
     encoding: str = "This model"
@@ -55,12 +58,12 @@ class Choices:
     length: Index | None = None
     # Kernels
     kernel: Index | None = None
-    position: Index | None = None
+    position: tuple[int, Index] | None = None  # after a checksum of the kernel and text it is of
     letters: Line = ""
     sort: str | None = None
-    tiles: str = "Names"
+    weights: bool = False
     off: tuple[Index, ...] = ()
-    classes: tuple[str, ...] | None = None
+    classes: Annotated[tuple[str, ...], Field(max_length=MAX_CLASSES)] | None = None
     kernels_run: str | None = None
     # Layers
     layer: Index | None = None
@@ -91,6 +94,7 @@ class Choices:
 
 
 TYPES = get_type_hints(Choices, include_extras=True)
+SEVERAL = {"off", "classes", "typo_kinds"}  # each holds any number of its options
 
 
 def to_query(values: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ import streamlit as st
 from charcnn.analysis import frames
 from charcnn.figures import one_hot as figures
 from charcnn.text.encoders import FIRST, Encoder
+from charcnn.ui.server import visitor
 from charcnn.ui.widgets import component, show
 
 
@@ -13,7 +14,8 @@ def encoding_view(encoder: Encoder, text: str) -> None:
     columns = frames.columns(encoder, text)
     with st.container(key="encoding-view"):
         st.html(figures.in_braille(text, columns))
-        show(figures.picture(columns, encoder.backward), "encoding", key="encoding-picture")
+        picture = figures.picture(columns, encoder.backward, large=visitor.current().large_type)
+        show(picture, "encoding", key="encoding-picture")
         st.markdown(_facts(encoder, text, columns))
         st.caption("Blue Braille signs mark capitals and numbers. Only Latin script gets cells.")
         component("encoding", data={"spans": columns.spans.tolist()})

@@ -6,7 +6,7 @@ visitor's model and text wait untouched for the next page.
 
 import streamlit as st
 
-from charcnn.analysis import demos, kernels
+from charcnn.analysis import ablation, demos, kernels
 from charcnn.classifier import Classifier
 from charcnn.data.generated import KEYWORDS
 from charcnn.figures import comparison, scripts
@@ -26,7 +26,9 @@ NO_TAG = "No tag"
 def by_hand() -> None:
     """It runs in the browser alone, and needs no model."""
     js, css = scripts.module("by_hand.js"), web_file("by_hand.css")
-    st.components.v2.component("by_hand", js=js, css=css, isolate_styles=False)(key="by_hand")
+    mount = st.components.v2.component("by_hand", js=js, css=css, isolate_styles=False)
+    linked = {"linked": visitor.current().by_hand}
+    mount(key="by_hand", data=linked, on_taken_change=lambda: state.choose(by_hand=""))
 
 
 def picture() -> None:
@@ -40,19 +42,20 @@ def one_filter() -> None:
         letters = state.text_input("Letters", "filter_letters")
     with right:
         text = state.text_input("Text", "filter_text")
+    if not waiting.can_read(model, letters):
+        return
     peaks = kernels.peaks(model, letters)
     kernel = int(peaks.argmax())
     st.markdown(
         f"Of {len(peaks)} filters, **{(peaks > 0).sum()}** respond to these letters. "
         f"The keenest is **number {kernel}**."
     )
-    left, right = st.columns([2, 3], gap="medium")
+    views.along_text(model, kernel, text, letters)
+    left, right = st.columns([3, 2], gap="medium")
     with left:
         views.looks_for(model, kernel)
-    with right:
-        views.along_text(model, kernel, text)
     if right.toggle("Switch this filter off", **state.bind("filter_off")):
-        model = demos.without_kernel(model, kernel)
+        model = ablation.without(model, [kernel])
     with right:
         _answer("The network's answer", model, text)
 

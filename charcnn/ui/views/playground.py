@@ -1,19 +1,43 @@
-"""Under the Playground's answer: "Can I trust this?", "Change its mind" and the download."""
+"""Under the Playground's answer: the training rows, the two checks and the download."""
 
 from functools import partial
 
 import streamlit as st
 
-from charcnn.analysis import flip, sanity_checks
+from charcnn.analysis import flip, occurrences, sanity_checks
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
-from charcnn.figures import checks, prediction, saliency
+from charcnn.figures import checks, prediction, saliency, tables
 from charcnn.figures.prediction import percent
 from charcnn.saliency import METHODS, Explanation
+from charcnn.ui import state
 from charcnn.ui.server import access, lanes, visitor
 from charcnn.ui.server.visitor import Question, Visitor
-from charcnn.ui.views import waiting
+from charcnn.ui.views import rows, waiting
 from charcnn.ui.widgets import plain, show
+
+
+def sources_panel(model: Classifier) -> None:
+    """The training rows that hold a word. Only `access` decides who may see them."""
+    word = state.text_input("A word: click one above, or type it", "word").strip()
+    if not word:
+        return
+    try:
+        split = rows.predictions(model, "train").split
+    except UserError as error:
+        st.info(plain(str(error)))
+        if rows.is_missing(model, "train"):
+            rows.offer_download(model.card["data"]["name"])
+        return
+    (classes,) = waiting.one_by_one([partial(occurrences.find, split, word)], [model], "Searching")
+    if classes:
+        st.html(tables.occurrences(classes))
+        st.caption(f"Among {len(split):,} training rows of its data set, in any letter case.")
+    else:
+        st.markdown(
+            f"None of {len(split):,} training rows holds that word, so the model goes by its "
+            "pieces, or by what it knew before."
+        )
 
 
 def trust_panel(model: Classifier, text: str, ask: Question) -> None:
@@ -47,6 +71,9 @@ def flip_panel(model: Classifier, text: str) -> None:
     before, after = plain(flipped.before), plain(flipped.after)
     start, end = (plain(percent(share)) for share in flipped.confidence)
     edits = "1 edit" if len(flipped.edits) == 1 else f"{len(flipped.edits)} edits"
+    if not flipped.edits:
+        st.markdown(f"It holds: no edit that was tried makes it less sure of **{before}**.")
+        return
     if flipped.after == flipped.before:
         st.markdown(f"It holds: after the most harmful {edits} found, it still says **{before}**.")
     else:
@@ -61,7 +88,7 @@ def _small_map(title: str, why: Explanation, shown: Explanation, by_word: bool) 
     note = "" if agreement is None else f"Correlation with the map above: {agreement:.2f}"
     st.html(
         f'<div class="cc cc-small"><div class="cc-label">{title}</div>'
-        f"{saliency.text(why, by_word, name='check')}"
+        f"{saliency.text(why, by_word, name='check', fade=False)}"
         f'<div class="cc-method">{"The map above" if why is shown else note}</div></div>'
     )
 
@@ -74,7 +101,7 @@ def explanation_file(me: Visitor, name: str, ask: Question) -> str:
             why = access.load(me, name).explain(text, ask.method, ask.target, ask.against)
         except UserError as error:
             return prediction.notice(str(error))
-        return prediction.document(why, ask.by_word)
+        return prediction.document(why, ask.by_word, name)
 
     text = me.text
     return lanes.submit_turn(lanes.for_text(text), me, partial(document, text)).result()

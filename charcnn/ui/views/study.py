@@ -2,12 +2,12 @@
 
 import random
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import streamlit as st
 
-from charcnn.analysis import first_layer, kernels, votes
+from charcnn.analysis import ablation, first_layer, kernels, phrases, votes
 from charcnn.classifier import Classifier
 from charcnn.errors import UserError
 from charcnn.text.encoders import FIRST
@@ -19,6 +19,8 @@ from charcnn.ui.views import waiting
 from charcnn.ui.views.rows import is_missing
 
 MAX_CHARACTERS, MAX_ROW_LENGTH = 80_000, 200  # how much text is searched, and how much of one row
+MAX_DEEP_TEXTS = 300  # how many of them go through every layer
+NAMES = 3  # on a kernel's tile
 COMMON = 0.001  # a rarer symbol's weights are much as they were before training
 
 
@@ -26,7 +28,11 @@ COMMON = 0.001  # a rarer symbol's weights are much as they were before training
 class Study:
     model: Classifier
     texts: list[str]
-    source: str  # of the texts, to end a sentence with
+    kind: str  # of the texts, to follow their number
+
+    @property
+    def source(self) -> str:
+        return f"{len(self.texts):,} {self.kind}"
 
     @cached_property
     def layer(self) -> first_layer.FirstLayer | None:
@@ -37,10 +43,22 @@ class Study:
         return waiting.slowly(kernels.TopActivations, self.model, self.texts)
 
     @cached_property
-    def names(self) -> list[str]:
-        """For each kernel, the n-gram that excites it most."""
-        count = len(self.top_activations.kernels.widths)
-        return [self.top_activations.top(kernel, 1)[0].text for kernel in range(count)]
+    def names(self) -> list[list[str]]:
+        """For each kernel, the n-grams that excite it most."""
+        top, count = self.top_activations.top, len(self.top_activations.kernels.widths)
+        return [[match.text for match in top(kernel, NAMES)] for kernel in range(count)]
+
+    @cached_property
+    def gains(self) -> np.ndarray:
+        """(kernels, classes): what each kernel adds to each class."""
+        top, every = self.top_activations.top, range(len(self.names))
+        tasks = [partial(ablation.favoured, self.model, kernel, top(kernel)) for kernel in every]
+        return np.array(waiting.one_by_one(tasks, [self.model], "Switching each kernel off"))
+
+    @cached_property
+    def peaks(self) -> list[phrases.Peaks]:
+        tasks = [partial(phrases.peaks, self.model, text) for text in self.texts[:MAX_DEEP_TEXTS]]
+        return waiting.one_by_one(tasks, [self.model], "Reading texts")
 
     @cached_property
     def votes(self) -> votes.Votes:
@@ -75,7 +93,7 @@ def _study(model: Classifier, rows_stamp: str | None) -> Study:
         # English is noise to a model of Chinese.
         english = [] if model.encoder.pinyin else examples.sentences()
         texts = list(dict.fromkeys([*examples.for_model(model).values(), *english]))
-        return Study(model, texts, f"{len(texts)} made-up sentences that come with the app")
+        return Study(model, texts, "made-up sentences that come with the app")
     texts = [text[:MAX_ROW_LENGTH] for text in random.Random(0).sample(rows, min(len(rows), 2000))]
     texts = texts[: np.searchsorted(np.cumsum([len(text) for text in texts]), MAX_CHARACTERS)]
-    return Study(model, texts, f"{len(texts):,} of its test rows")
+    return Study(model, texts, "of its test rows")

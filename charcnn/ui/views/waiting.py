@@ -12,7 +12,7 @@ from charcnn.errors import UserError
 from charcnn.saliency import Explanation
 from charcnn.ui.picker import confirm
 from charcnn.ui.server import lanes
-from charcnn.ui.widgets import plain
+from charcnn.ui.widgets import notice, plain
 
 T = TypeVar("T")
 
@@ -28,6 +28,14 @@ def classify(model: Classifier, text: str) -> tuple[str | None, float]:
     (label,), (probabilities,) = lanes.for_text(text).submit(model.classify, [text]).result()
     confirm(model)
     return label, float(probabilities.max())
+
+
+def can_read(model: Classifier, text: str) -> bool:
+    """If the model cannot, this draws the Playground's notice."""
+    readable = classify(model, text)[0] is not None
+    if not readable and text.strip():
+        notice(explain(model, text).note or "")
+    return readable
 
 
 def slowly(task: Callable[..., T], model: Classifier, *args: Any) -> T:
