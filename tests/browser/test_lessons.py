@@ -1,4 +1,8 @@
+import re
+
 from playwright.sync_api import expect
+
+from tests.browser.pages import copy_link
 
 
 def test_the_first_lesson_keeps_its_work_through_a_rerun_another_tab_and_a_reload(page):
@@ -17,6 +21,18 @@ def test_the_first_lesson_keeps_its_work_through_a_rerun_another_tab_and_a_reloa
     page.reload()
     expect(status).to_have_text("Solved!")
     expect(box).to_have_value("a knot")
+
+    link = copy_link(page)
+    page.evaluate("sessionStorage.removeItem('by-hand')")  # as in another browser
+    page.goto("about:blank")
+    page.goto(link)
+    expect(status).to_have_text("Solved!")
+    expect(box).to_have_value("a knot")
+
+
+def test_the_filter_lesson_opens_on_the_sum_for_the_searched_letters(page):
+    page.goto("/lessons?lessons=2 · What a filter detects")
+    expect(page.get_by_test_id("sum")).to_contain_text(re.compile(r"o[^a-z]+i[^a-z]+l[^a-z]+bias"))
 
 
 def test_a_class_tries_a_shortcut_and_then_asks_for_the_takeaway(page):

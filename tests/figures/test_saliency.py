@@ -76,7 +76,7 @@ def test_words_sum_their_characters():
 
 
 def test_sign_and_size_choose_the_colour():
-    _, *spans = Parsed(saliency.text(explanation("ab", [2.0, -1.0]))).tags
+    _, *spans = Parsed(saliency.text(answer(0.9))).tags
     looks = [(span["class"], span["style"], span["data-tip"]) for _, span in spans]
     assert looks == [("cc-for", "--a:1.00", "+2"), ("cc-against", "--a:0.50", "-1")]
 
@@ -136,10 +136,8 @@ def test_the_shortcut_for_flags_gives_unicodes_own_characters(text):
 def answer(share, scores=(2.0, -1.0), label="yes", against=None):
     shares = {"yes": share, "no": 1 - share}
     best = max(shares, key=shares.get)
-    seen = ["seen", "seen"]
-    return Explanation(
-        "ab", label, against, "occlusion", [*scores], None, None, seen, best, shares, None
-    )
+    why = explanation("ab", [*scores], label=label)
+    return replace(why, against=against, prediction=best, probabilities=shares)
 
 
 def test_a_toss_up_is_not_sure_and_looks_faint():
