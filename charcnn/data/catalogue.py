@@ -9,8 +9,8 @@ from charcnn.data.entries import CATALOGUE, SPLITS, Entry
 from charcnn.errors import UserError
 
 Files = dict[str, list[Path]]  # by split
-_TABLE = r"\.(csv|tsv|txt|jsonl|ndjson|json|parquet|xlsx)(\.(gz|bz2|xz|zst|zip))?"
-_SPLIT_NAMES = {"train": "train|training", "dev": "dev|val|valid|validation", "test": "test"}
+_TABLE = r"\.(csv|tsv|txt|jsonl|ndjson|json|parquet|xls[xmb]?|ods)(\.(gz|bz2|xz|zst|zip))?"
+_SPLIT_NAMES = {"train": "train(ing)?", "dev": "dev|val|valid|validation", "test": "test(ing)?"}
 
 
 class BuiltIn(str):
@@ -83,8 +83,9 @@ def files_in(folder: Path) -> Files:
     for before, after in (("", ""), (r"(.*[-_ ])?", r"([-_ ].*)?")):
         patterns = {split: f"(?i){before}({_SPLIT_NAMES[split]}){after}" for split in SPLITS}
         folders = [path for path in children if path.is_dir()]
-        if not all(any(re.fullmatch(p, f.name) for p in patterns.values()) for f in folders):
-            folders = []  # beside "bus" and "car", "train" is a class
+        named = [f for f in folders if any(re.fullmatch(p, f.name) for p in patterns.values())]
+        if len(named) == 1 and len(folders) > 1 and not any(named[0].glob("[!.]*/")):
+            folders = []  # beside "bus" and "car", a "train" that holds texts is a class
         files = {
             split: [path for path in children if re.fullmatch(pattern + _TABLE, path.name)]
             or [path for path in folders if re.fullmatch(pattern, path.name)]

@@ -21,6 +21,7 @@ USUAL_NAMES = {
 }
 _ROLES = {name: role for role, names in USUAL_NAMES.items() for name in names.split()}
 _PROSE = r"\S\s+\S|[^\x00-\x7f]{4}"
+_NESTED = {"text": r'^(\{"|\[[\["{]).*[\]}]$', "label": r'^\[?\{".*[\]}]$'}  # ["a"] is a label
 Sample = dict[str, list[str]]  # each column's filled cells, from some rows
 
 
@@ -48,7 +49,7 @@ def find_columns(
     if table.shape[1] < 2:
         raise UserError(
             f"The table has only one column, {listed(table)}: it needs one of texts and one of "
-            "labels, and --sep names what separates them."
+            "labels; in a text file, --sep names what separates them."
         )
     fields, sample = _named(table, text or []), _sample(table)
     label = _named(table, [label])[0] if label else _label_column(sample, fields)
@@ -105,7 +106,8 @@ def _text_columns(sample: Sample, label: str = "") -> list[str]:
     if _is_release(sample):
         return [name for name in list(sample)[1:] if name != label]
     wordy = [c for c in _well_filled(sample) if c != label and is_wordy(sample[c])]
-    varied = [c for c in wordy if not is_class_like(sample[c])]
+    constant = [c for c in wordy if len(set(sample[c])) == 1 < len(sample[c])]
+    varied = [c for c in wordy if c not in constant and not is_class_like(sample[c])]
     prose = [c for c in varied if not role(c)[0] and _share(sample[c], _PROSE) > 0.5]
     titles = _by_name(varied, "title")  # a "subject" with few values is a topic
     bodies = (
@@ -118,7 +120,7 @@ def _text_columns(sample: Sample, label: str = "") -> list[str]:
         bodies = [c for c in wordy if role(c)[0] in ("", "title")]
     if len(bodies) > 1 or len(titles) > 1 or not titles + bodies:
         raise _unclear("text", titles + bodies or list(sample))
-    return titles + bodies
+    return [_flat(sample, name, "text") for name in titles + bodies]
 
 
 def _label_column(sample: Sample, text: list[str]) -> str:
@@ -127,11 +129,20 @@ def _label_column(sample: Sample, text: list[str]) -> str:
     rest = [c for c in sample if c not in text]
     if not (names := _by_name([c for c in rest if sample[c] or role(c)[1] == 3], "label")):
         names = [c for c in _well_filled(sample) if c in rest]
-        few = [c for c in names if is_class_like(sample[c])]
+        few = [c for c in rest if is_class_like(sample[c])]  # labelling may have only just begun
         names = [c for c in few if not role(c)[0]] or few or [c for c in names if not role(c)[0]]
     if len(names) != 1:
         raise _unclear("label", names or list(sample))
-    return names[0]
+    return _flat(sample, names[0], "label")
+
+
+def _flat(sample: Sample, name: str, what: str) -> str:
+    if _share(sample[name], _NESTED[what]) > 0.9:
+        raise UserError(
+            f"The column {name!r} holds nested JSON: give the {what} a column of its own, or "
+            f"name this one with --{what} to read it as it stands."
+        )
+    return name
 
 
 def _is_release(sample: Sample) -> bool:

@@ -65,15 +65,20 @@ def find_header(grid: Grid, reading: Reading) -> tuple[int | None, int]:
     def is_asked_for(i: int) -> bool:
         return bool(asked) and asked <= set(map(label_key, grid[i]))
 
+    def is_header(i: int) -> bool:
+        return is_asked_for(i) or not _is_data(grid[i], grid[i + 1 :], reading.classes)
+
     if end := reading.header_row:  # of a header of several rows, any may have the names asked for
         return next(filter(is_asked_for, reversed(range(min(end, len(grid))))), end - 1), end
     rows = [i for i, row in enumerate(grid) if filled(row) and not SEP_LINE.fullmatch(row[0])]
     if not rows or reading.no_header:
         return None, min(rows, default=0)
     top = _below_title(grid, rows)
-    if is_asked_for(top) or not _is_data(grid[top], grid[top + 1 :]):
+    if is_header(top):
         return top, top + 1
-    if top - 1 in rows and (len(filled(grid[top - 1])) > 1 or is_asked_for(top - 1)):
+    if top - 1 in rows and (
+        is_asked_for(top - 1) or filled(grid[top - 1])[1:] and is_header(top - 1)
+    ):
         return top - 1, top  # no title after all, but a header with many blank cells
     while top - 1 in rows:  # texts that lack a label
         top -= 1
@@ -90,8 +95,8 @@ def _below_title(grid: Grid, rows: list[int]) -> int:
     return next(i for i in rows if i == full or len(filled(grid[i])) > width / 2)
 
 
-def _is_data(row: list[str], below: Grid) -> bool:
-    """Whether a row's label comes again below it."""
+def _is_data(row: list[str], below: Grid, classes: Sequence[str]) -> bool:
+    """Whether a row's label comes again below it, or is one of the classes already known."""
     below = [other for other in below if other != row]  # joined files repeat their header
     if max(len(filled(other)) for other in [row, *below]) == 1:
         # One text a line has no label to go by: its header is a usual name or a lone word.
@@ -99,6 +104,7 @@ def _is_data(row: list[str], below: Grid) -> bool:
         return not (role(name)[1] > 1 or name.isidentifier() and longer > len(below) / 2)
     if filled(row) == [str(i) for i in range(len(filled(row)))]:  # pandas' default names
         return False
+    known = set(map(label_key, classes))
     votes = []  # of the columns that could hold labels
     for cell, *column in zip_longest(row, *below, fillvalue=""):
         if not cell.strip() or not (column := filled(column)):
@@ -109,6 +115,8 @@ def _is_data(row: list[str], below: Grid) -> bool:
             votes.append(True)
         elif role(cell) in (("text", 2), ("text", 3), ("label", 3)):
             return False
+        elif known >= {label_key(cell), label_key(column[0])}:
+            votes.append(True)
         elif is_class_like(column):
             votes.append(False)
     return any(votes) and sum(votes) >= len(votes) / 2
@@ -126,31 +134,37 @@ def odd_top_rows(labels: list[str]) -> int:
     return 0
 
 
-def find_dialect(lines: list[str], extension: str, sep: str | None) -> dict[str, Any]:
+def find_dialect(lines: list[str], sep: str | None) -> dict[str, Any]:
     """csv.reader's options. csv.Sniffer is no help here: prose is full of commas and quotes."""
     stated = SEP_LINE.match(lines[0]) if lines else None
     sep = sep or (stated[1] if stated else None)
-    dialects: list[dict[str, Any]] = []
-    for separator in [sep] if sep else ["," if extension == ".csv" else "\t", *SEPARATORS.values()]:
-        rows = [row for row in csv.reader(lines, delimiter=separator) if len(row) > 1]
-        padded = sum(row[1].startswith(" ") for row in rows) > len(rows) / 2
-        dialects.append({"delimiter": separator, "skipinitialspace": padded})
-    return max(dialects, key=lambda dialect: _fit(lines, dialect))
+    fits = {option: _fit(lines, option) for option in sep or SEPARATORS.values()}
+    best = [option for option in fits if fits[option] == max(fits.values())]
+    if len(best) > 1 and "\t" not in best:  # no text has a tab by chance
+        raise UserError(f"Cells may be separated by any of {listed(best)}: name one with --sep.")
+    sep = "\t" if "\t" in best else best[0]
+    return {"delimiter": sep, "skipinitialspace": _is_padded(lines, sep)}
 
 
-def _fit(lines: list[str], dialect: dict[str, Any]) -> tuple[int, float]:
+def _is_padded(lines: list[str], sep: str) -> bool:
+    rows = [row for row in csv.reader(lines, delimiter=sep) if len(row) > 1]
+    return sum(row[1].startswith(" ") for row in rows) > len(rows) / 2
+
+
+def _fit(lines: list[str], sep: str) -> tuple[int, float, bool]:
     """Familiar column names decide; failing those, how many rows are equally wide."""
-    rows = [row for row in csv.reader(lines, **dialect) if filled(row)] or [[]]
-    if dialect["delimiter"] == NO_SEPARATOR:
-        return familiarity(rows[0]), 0.7
+    padded = _is_padded(lines, sep)
+    rows = list(filter(filled, csv.reader(lines, delimiter=sep, skipinitialspace=padded))) or [[]]
+    if sep == NO_SEPARATOR:  # "text" heads a lone column, but "Reviews" may be a table's title
+        return 2 if familiarity(rows[0]) > 1 else 0, 0.7, False
     width, count = Counter(map(len, rows)).most_common(1)[0]
     familiar = max((familiarity(row) for row in rows[:20] if len(row) > 1), default=0)
     # Commas with a space after them are prose, unless a header or labels vouch for them.
     labelled = any(1 < len(set(cells)) <= len(rows) / 3 for cells in zip(*rows, strict=False))
-    vouched = familiar or count == len(rows) and (labelled or all(map(str.isidentifier, rows[0])))
-    if dialect["skipinitialspace"] and not vouched:
-        return 0, 0
-    return familiar, count / len(rows) if width > 1 else 0
+    vouched = count == len(rows) and (labelled or all(map(str.isidentifier, rows[0])))
+    if familiar < 2 and (width < 2 or padded and not vouched):
+        return 0, 0, False
+    return familiar, count / len(rows), not padded
 
 
 def records(lines: Iterable[str], dialect: dict[str, Any]) -> Iterator[tuple[list[str], list[str]]]:

@@ -15,7 +15,7 @@ from charcnn.data.cells import as_text
 from charcnn.data.columns import Columns, find_columns, role, shared_columns, texts_of
 from charcnn.data.dataset import Split
 from charcnn.data.entries import Entry
-from charcnn.data.folders import read_classes
+from charcnn.data.folders import passed_over, read_classes
 from charcnn.data.labels import counted, label_key, listed, single_label
 from charcnn.data.layout import Reading, odd_top_rows
 from charcnn.data.tables import Table, read_text, sheet_names
@@ -77,10 +77,13 @@ def read_source(
     else:
         name, files = (str(data), catalogue.download(str(data))) if entry else _own_files(data)
         parts = _file_parts(files, entry, reading, only_test)
+        if not entry and files["train"][0].parent == Path(data).expanduser():  # a folder of splits
+            used = [path for paths in files.values() for path in paths]
+            next(iter(parts.values())).notes.extend(passed_over(used[0].parent, used))
     if only_test:
         parts = {"test": parts["test"] if "test" in parts else parts["train"]}
     elif test is not None:
-        parts["test"] = _test_part(test, parts["train"].columns, reading)
+        parts["test"] = _test_part(test, _like(parts["train"], reading))
     return Source(name, entry, parts)
 
 
@@ -126,7 +129,7 @@ def _file_parts(
             parts["train"].notes.append(f"passed over {files[split][0].name}, which has no labels")
             continue
         parts[split] = part = _file_part(files[split], entry, reading)
-        reading = replace(reading, preferred=reading.preferred or part.columns)
+        reading = reading if reading.preferred else _like(part, reading)
         # Middling class numbers may count from 0 or from 1, and the other splits tell which.
         middling = set(map(str, range(1, len(entry.classes)))) if entry else set()
         if only_test and not set(part.split.labels) <= middling:
@@ -151,9 +154,12 @@ def _lacks_labels(path: Path, reading: Reading) -> bool:
     return set(text) <= set(names) and not any(n == label or role(n)[0] == "label" for n in names)
 
 
-def _test_part(test: Data, columns: Columns, reading: Reading) -> Part:
-    """A test file is read by the training file's columns, or by its own if they were not named."""
-    reading = replace(reading, preferred=columns)
+def _like(part: Part, reading: Reading) -> Reading:
+    """Later splits are read by the first one's columns if they have them, and know its classes."""
+    return replace(reading, preferred=part.columns, classes=sorted(set(part.split.labels)))
+
+
+def _test_part(test: Data, reading: Reading) -> Part:
     if not isinstance(test, pd.DataFrame):
         if not Path(test).expanduser().exists():
             reading = Reading()
@@ -216,7 +222,7 @@ def _part(where: str, table: pd.DataFrame, reading: Reading, notes: Sequence[str
         raise UserError(f"In {where}: {error}") from error
     used = table[list({*columns.text, columns.label})]
     given = used[columns.label].tolist()
-    single = {cell: single_label(cell) for cell in set(given)}
+    single = {cell: single_label(cell) for cell in dict.fromkeys(given)}
     labels = pd.Series([single[cell] for cell in given], table.index, object)
     reasons = {
         "no text": used[columns.text].apply(lambda cells: cells.str.strip() == "").all(axis=1),

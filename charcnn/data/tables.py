@@ -31,7 +31,6 @@ from charcnn.errors import UserError
 EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
-NO_TABLES = (".pdf", ".doc", ".docx", ".numbers", ".tar", ".tgz", ".7z", ".rar")
 COMPRESSED: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -145,11 +144,14 @@ class Table:
         if self.kind in JSON:
             return self._open_json()
         head = [line[:20_000] for line in islice(self.lines(), 300)]
-        if not self.reading.sep and _FASTTEXT.search("".join(filled(head)[:1])):
+        first = "" if self.reading.sep else "".join(filled(head)[:1])
+        if re.match(r'\[?\{"\w+":', first):
+            raise UserError(f"{self.name} looks like JSON: end its name in .jsonl, or give --sep.")
+        if _FASTTEXT.search(first):
             self.rows = lambda: enumerate(map(_fasttext_row, self.lines()), 1)
             self.notes.append("fastText's lines")
             return ["text", "label"]
-        self.dialect = layout.find_dialect(head, self.kind, self.reading.sep)
+        self.dialect = layout.find_dialect(head, self.reading.sep)
         separator = self.dialect["delimiter"]
         # Only CSV has a rule for quotes. Other files are often written with no thought for them.
         is_csv = self.kind == ".csv" and separator == NO_SEPARATOR and not self.reading.sep
@@ -185,7 +187,7 @@ class Table:
         lines = self.lines()
         with io.TextIOWrapper(_open(self.path), self.charset) as file:
             start = file.read(1000).lstrip("\ufeff \t\n")
-            if re.match(r"\[|\{\s*\n", start):  # one document, and not one a line
+            if re.match(r"\[\s*[]{]|[\[{]\s*\n", start):  # one document, and not one a line
                 whole = self._parsed(start + file.read(), None)
                 items = whole if isinstance(whole, list) else [whole]
                 lines = (json.dumps(item, ensure_ascii=False) for item in items)
@@ -240,8 +242,8 @@ class Table:
                 f"{self.name} has no sheet {wanted!r}: choose one of {listed(book.sheet_names)}."
             )
         grids = {name: _grid(self.path, book, name) for name in names}
-        scores = {name: _table_likeness(grid) for name, grid in grids.items()}
-        names = [name for name in scores if scores[name] == max(scores.values())]
+        names = [n for n in names if _holds_table(grids[n])] or [n for n in names if grids[n]]
+        names = names or list(grids)[:1]
         if len(names) != 1:
             raise UserError(
                 f"{self.name} has tables on the sheets {listed(names)}: choose one with --sheet."
@@ -283,6 +285,11 @@ def charset_of(path: Path) -> str:
     answer = chardet.detect(
         sample, prefer_superset=True, exclude_encodings=rare, compat_names=False
     )
+    if not answer["encoding"] and answer["confidence"] == 1:  # a binary format's own signature
+        raise UserError(
+            f"{path.name} is no text ({answer['mime_type']}): give CSV, TSV, Excel, JSON Lines "
+            "or Parquet, with its own extension."
+        )
     return answer["encoding"] or "utf-8"
 
 
@@ -309,8 +316,6 @@ def kind_of(path: Path) -> str:
     """The extension under the compression's own."""
     if path.suffix.lower() in COMPRESSED:
         path = Path(_only_member(path) if path.suffix.lower() == ".zip" else path.stem)
-    if path.suffix.lower() in NO_TABLES:
-        raise UserError(f"{path.name} is no table: give CSV, TSV, Excel, JSON Lines or Parquet.")
     return path.suffix.lower()
 
 
@@ -383,8 +388,8 @@ def _grid(path: Path, book: CalamineWorkbook, name: str) -> list[list[Any]]:
     return sheet.to_python(skip_empty_area=False)
 
 
-def _table_likeness(grid: list[list[Any]]) -> tuple[int, bool, bool]:
-    """How much a sheet looks like a table of texts, as opposed to notes or nothing."""
+def _holds_table(grid: list[list[Any]]) -> bool:
+    """Whether a sheet is more than a few lines of notes."""
     top = [list(map(as_cell, row)) for row in grid[:20]]
     wide = sum(len(filled(row)) > 1 for row in top)
-    return min(max(map(layout.familiarity, top), default=0), 2), wide > 2, bool(grid)
+    return wide > 2 or len(grid) > 20 or any(map(layout.familiarity, top))

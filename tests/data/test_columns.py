@@ -12,6 +12,9 @@ VALUES = {
     "words": [f"word{i}" for i in range(8)],
     "empty": [""] * 8,
     "stray": ["some words cut off", *[""] * 7],
+    "constant": ["text/plain"] * 8,
+    "objects": [{"text": f"some words {i % 2}"} for i in range(8)],
+    "tokens": [["some", f"word{i}"] for i in range(8)],
     "prices": [f"${i}.50" for i in range(8)],
 }
 
@@ -34,6 +37,7 @@ def table(**columns):
         ({"reviewText": "prose", "note": "prose", "y": "classes"}, ["reviewText"], "y"),
         ({"v1": "classes", "v2": "prose", "a": "stray", "b": "stray"}, ["v2"], "v1"),
         ({"Comments": "empty", "Story": "prose", "y": "classes"}, ["Story"], "y"),
+        ({"content": "constant", "Story": "prose", "y": "classes"}, ["Story"], "y"),
         ({"Answer": "classes", "Story": "prose", "label": "classes"}, ["Story"], "label"),
     ],
 )
@@ -52,12 +56,22 @@ def test_columns_are_found_by_name_or_content(columns, text, label):
         ({"before": "prose", "after": "prose", "label": "classes"}, "'before', 'after'.*--text"),
         ({"id": "ids", "label": "classes"}, "--text"),
         ({"price": "prices", "label": "classes"}, "--text"),
+        ({"data": "objects", "label": "classes"}, "'data' holds nested JSON.*--text"),
+        ({"text": "tokens", "label": "classes"}, "'text' holds nested JSON.*--text"),
+        ({"text": "prose", "cats": "objects"}, "'cats' holds nested JSON.*--label"),
         ({"text": "prose"}, "only one column"),
     ],
 )
 def test_a_choice_is_never_guessed(columns, message):
     with pytest.raises(UserError, match=message):
         find_columns(table(**columns))
+
+
+def test_a_column_that_is_partly_labelled_is_a_candidate():
+    rows = pd.DataFrame({"Story": [f"story {i}" for i in range(40)], "Shop": ["a", "b"] * 20})
+    rows["Mood"] = ["good", "bad"] * 3 + [""] * 34
+    with pytest.raises(UserError, match="'Shop', 'Mood'.*--label"):
+        find_columns(as_text(rows))
 
 
 def test_columns_can_be_named_in_any_case_or_by_number():

@@ -23,7 +23,7 @@ def test_a_folder_for_each_class_within_each_split(save, tmp_path):
     for folder in ("train/pos", "train/neg", "train/unsup", "test/pos", "test/neg"):
         for word in WORDS:
             save(f"{word}\nof {folder}\n", f"imdb/{folder}/{word}.txt")
-    for other in ("README", "train/urls_pos.txt", "train/pos/.DS_Store"):
+    for other in ("README", "docs/about.txt", "train/urls_pos.txt", "train/pos/.old/fig.txt"):
         save("no text", f"imdb/{other}")
     data = load_dataset(tmp_path / "imdb")
     assert data.labels == ["neg", "pos"] and not data.held_out
@@ -39,14 +39,30 @@ def test_a_class_may_be_called_train(save, tmp_path):
 
 @pytest.mark.parametrize("names", [("neg.txt", "pos.txt"), ("films.neg", "films.pos")])
 def test_a_file_for_each_class(save, names):
-    for name in ("README.md", *names):
+    for name in ("README.md", "notes.md", "old/neg.txt", *names):
         path = save('Well, "no\n\nYes, it is\n', f"set/{name}")
     split = load_split(path.parent)
     assert split.texts == ['Well, "no', "Yes, it is"] * 2
     assert split.labels == ["neg", "neg", "pos", "pos"]
 
 
-def test_labelled_tables_are_not_taken_for_classes(save):
-    save("text,label\nx,a\n", "months/april.csv")
-    with pytest.raises(UserError, match="april.csv is a table of its own"):
-        load_split(save("text,label\ny,b\n", "months/may.csv").parent)
+@pytest.mark.parametrize(
+    ("names", "content"),
+    [
+        (("april.csv", "may.csv"), "text,label\nx,a\n"),
+        (("april.txt", "may.txt"), "text,label\nx,a\n"),
+        (("april.txt", "may.txt"), "one text\ta\nanother\tb\n"),
+        (("cooking.train", "cooking.valid"), "__label__a one text\n"),
+    ],
+)
+def test_labelled_tables_are_not_taken_for_classes(save, names, content):
+    paths = [save(content, f"set/{name}") for name in names]
+    with pytest.raises(UserError, match=f"{names[0]} is a table of its own"):
+        load_split(paths[0].parent)
+
+
+def test_files_beside_the_splits_are_named(save, reviews):
+    save(reviews({"a": 9, "b": 9}).to_csv(index=False), "set/training.csv")
+    save("text,label\nmine,a\n", "set/testing.csv")
+    data = load_dataset(save("text,label\nyours,b\n", "set/eval.csv").parent)
+    assert data.test.texts == ["mine"] and "passed over 'eval.csv'" in data.summary

@@ -25,6 +25,7 @@ HEADER = "Kommentar;Stimmung\n"
         "Umfrage\n" + HEADER,
         "Umfrage;\nKlasse 7B;\n;\n" + HEADER,
         "Umfrage\n\n",
+        "Reviews\n" + HEADER,
         "sep=;\n",
         "",
     ],
@@ -43,6 +44,11 @@ def test_no_later_row_is_the_header_by_its_words(save):
 def test_a_header_may_leave_most_columns_unnamed(save):
     table = read_table(save("Satz;Urteil;;;\n" + BODY.replace("\n", ";a;b;c\n")))
     assert list(table)[:3] == ["Satz", "Urteil", "column 3"] and len(table) == len(THINGS)
+
+
+def test_first_rows_that_lack_later_columns_are_still_data(save):
+    table = read_table(save("Sehr fein;Ja;;\nZu kalt;Nein;;\n" + BODY.replace("\n", ";a;b\n")))
+    assert len(table) == len(THINGS) + 2
 
 
 def test_the_summary_names_what_was_not_read_as_data(save):
@@ -69,6 +75,13 @@ def test_more_rows_of_header_get_a_message_whose_options_work(save, top):
         load_split(path)
     assert load_split(path, header_row=last).labels == ["Nein", "Ja"] * 4
     assert len(load_split(path, no_header=True)) == len(THINGS) + last
+
+
+def test_a_known_class_shows_that_the_first_row_is_data(save):
+    test = save("Sehr fein;Ja\nZu kalt;Nein\n", "test.csv")
+    assert load_split(test, label="2", labels=["Ja", "Nein"]).labels == ["Ja", "Nein"]
+    assert load_dataset(save(BODY, "train.csv"), test).test.labels == ["Ja", "Nein"]
+    assert load_dataset(test.parent).test.labels == ["Ja", "Nein"]
 
 
 def test_columns_can_be_named_by_any_row_of_the_header(save):

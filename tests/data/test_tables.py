@@ -120,7 +120,15 @@ REFUSALS = {
         "row 1,048,576 and column 16,384",
     ),
     "two.xlsx": (workbook({"2023": SHEET, "2024": SHEET}), "'2023', '2024'.*--sheet"),
-    "essay.pdf": ("%PDF", "no table"),
+    "key.xlsx": (
+        workbook({"Data": [["Story", "Mood"], *ROWS], "Key": [["Category", "Description"]] * 3}),
+        "'Data', 'Key'.*--sheet",
+    ),
+    "either.csv": ("Costs 1,50;a\nCosts 2,70;b\n", "any of ',', ';'.*--sep"),
+    "essay.pdf": (b"%PDF-1.4\n%\xe2\xe3\n", "no text .*pdf"),
+    "workbook.csv": (SPELLINGS["plain.xlsx"], "no text .*its own extension"),
+    "objects.txt": (JSONL, "looks like JSON"),
+    "pairs.jsonl": ('["a", "b"]\n["c", "d"]\n', "Item 1"),
 }
 
 
@@ -210,6 +218,20 @@ def test_one_text_a_line_keeps_its_commas(save, header):
     lines = ["Hello, world", "Well, no, thanks", "text me", "Fine, then"]
     table = read_table(save(header + "\n".join(lines), "lines.txt"))
     assert table.to_numpy().tolist() == [[line] for line in lines]
+
+
+@pytest.mark.parametrize("line", ["Feedback, it is bad", "Question; why", "Good food,rating"])
+def test_a_usual_name_within_a_text_makes_no_columns(save, line):
+    lines = ["I love it", line, "So so really"]
+    assert read_table(save("\n".join(lines), "lines.txt"))["column 1"].tolist() == lines
+
+
+@pytest.mark.parametrize(
+    ("separator", "text"), [(";", "Well, no. {}"), (",", "Well; no. {}"), ("\t", "Costs {},50")]
+)
+def test_punctuation_in_every_text_is_not_the_separator(save, separator, text):
+    rows = [[text.format(i), "ab"[i % 2]] for i in range(9)]
+    assert read_table(save("\n".join(map(separator.join, rows)))).to_numpy().tolist() == rows
 
 
 def test_a_label_that_reads_like_a_column_name_starts_no_new_table(save):
