@@ -98,6 +98,7 @@ class DataRecord(TypedDict):
     columns: ColumnNames
     dropped: Count
     skipped: dict[str, Count]
+    cross_validated: NotRequired[list[Text]]  # splits of training rows, scored fold by fold
     social: NotRequired[bool]
     encoding: NotRequired[Text]  # the one that a catalogue set calls for
     full_rows: NotRequired[dict[str, Count]]
@@ -144,6 +145,7 @@ class Card(TypedDict):
     training: TrainingRecord
     metrics: dict[str, Scores]  # by split
     checksum: NotRequired[Text]  # of the weights and ANSWER_KEYS; format 1 has none
+    borrows: NotRequired[Text]  # the hash of the bundled pretrained weights, if it lacks a copy
     character_counts: NotRequired[dict[str, Count]]
     bytes: NotRequired[Count]  # its stored size, which a recorded run keeps
     speed: NotRequired[float]  # texts a second, once the Compare page has timed it

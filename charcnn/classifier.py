@@ -17,6 +17,8 @@ from charcnn.models.network import Network
 from charcnn.saliency import Explanation, visibility
 from charcnn.text.encoders import FIRST, Encoder
 
+Answers = tuple[list[str | None], np.ndarray]  # each text's label, and its probabilities
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Classifier:
@@ -44,9 +46,7 @@ class Classifier:
         """Shape (texts, labels). A text that the model cannot see gets the class shares."""
         return self._classify_and_warn(texts)[1]
 
-    def classify(
-        self, texts: Sequence[str], progress: bool = False
-    ) -> tuple[list[str | None], np.ndarray]:
+    def classify(self, texts: Sequence[str], progress: bool = False) -> Answers:
         """Labels and probabilities in one pass."""
         return self._classify([self.encoder.prepare(text) for text in _checked(texts)], progress)
 
@@ -91,19 +91,23 @@ class Classifier:
             note=None if prediction else cannot_see(self.name, text),
         )
 
-    def _classify(
-        self, prepared: Sequence[str], progress: bool = False
-    ) -> tuple[list[str | None], np.ndarray]:
+    def _classify(self, prepared: Sequence[str], progress: bool = False) -> Answers:
+        scored = inference.score(self.network, self.encoder, prepared, len(self.labels), progress)
+        return self.answers_from(prepared, *scored)
+
+    def answers_from(
+        self, prepared: Sequence[str], logits: np.ndarray, seen: np.ndarray
+    ) -> Answers:
+        """Calibrate the network's logits for prepared texts. Those not `seen` get no label."""
         labels = self.labels
-        logits, seen = inference.score(self.network, self.encoder, prepared, len(labels), progress)
         lengths = [len(text) for text in prepared]
         scaled = inference.calibrate(self.card["calibration"], torch.from_numpy(logits), lengths)
         probabilities = scaled.softmax(1).numpy()
         probabilities[~seen] = self.card["class_shares"]
-        best = zip(probabilities.argmax(1), seen, strict=True)
+        best = zip(probabilities.argmax(1).tolist(), seen.tolist(), strict=True)
         return [labels[i] if visible else None for i, visible in best], probabilities
 
-    def _classify_and_warn(self, texts: Sequence[str]) -> tuple[list[str | None], np.ndarray]:
+    def _classify_and_warn(self, texts: Sequence[str]) -> Answers:
         texts = _checked(texts)
         labels, probabilities = self.classify(texts)
         if note := about_unseen(self.name, texts, labels):

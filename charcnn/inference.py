@@ -1,6 +1,7 @@
 """From prepared texts to calibrated logits, in batches of like length."""
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import torch
@@ -11,6 +12,14 @@ from charcnn.models.network import Network
 from charcnn.text.encoders import Encoder
 
 BATCH_CHARACTERS = 8192  # small enough for the activations to stay in a CPU's cache
+READ_CHARACTERS = 2**24  # a network that does each distinct word once gains from many at a time
+
+
+@runtime_checkable
+class ReadsTexts(Protocol):
+    """A network that goes from prepared texts to logits with no padded ids between."""
+
+    def from_texts(self, prepared: Sequence[str]) -> torch.Tensor: ...
 
 
 def score(
@@ -23,13 +32,21 @@ def score(
     """The logits of prepared texts, and whether the network could see any of each."""
     device = next(network.parameters()).device
     logits, seen = np.empty((len(prepared), classes)), np.empty(len(prepared), dtype=bool)
-    budget = BATCH_CHARACTERS * (1 if device.type == "cpu" else 16)
-    batches = like_lengths(np.array([len(text) for text in prepared]), budget)
+    lengths = np.fromiter(map(len, prepared), int, len(prepared))
+    if isinstance(network, ReadsTexts):
+        starts = np.flatnonzero(np.diff((lengths + 16).cumsum() // READ_CHARACTERS, prepend=-1))
+        batches = iter(np.split(np.arange(len(prepared)), starts)[1:])
+    else:
+        batches = like_lengths(lengths, BATCH_CHARACTERS * (1 if device.type == "cpu" else 16))
     for rows in _counted(batches, len(prepared)) if progress else batches:
-        texts = [prepared[i] for i in rows]
-        ids = encoder.units(texts)
+        texts = [prepared[i] for i in rows.tolist()]
         with torch.inference_mode():
-            logits[rows] = network(torch.from_numpy(ids).to(device)).float().cpu().numpy()
+            if isinstance(network, ReadsTexts):
+                ids, batch = None, network.from_texts(texts)
+            else:
+                ids = encoder.units(texts)
+                batch = network(torch.from_numpy(ids).to(device))
+        logits[rows] = batch.float().cpu().numpy()
         seen[rows] = encoder.sees(texts, ids)
     return logits, seen
 

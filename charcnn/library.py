@@ -47,16 +47,28 @@ def delete(name: str) -> None:
 def export(name: str, into: Path) -> Path:
     """Write NAME.zip in a folder, and return its path."""
     folder, path = choose("model", name, registry.folders()), into / f"{name}.zip"
-    registry.read_card(folder)
+    borrows = "borrows" in registry.read_card(folder)
     registry.verify(folder)
     with (
         resource_errors(),
         paths.atomic_write(path) as draft,
         zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive,
     ):
-        for file in MAX_BYTES:
-            archive.write(folder / file, f"{name}/{file}")
+        if borrows:
+            for file, content in _made_whole(folder).items():
+                archive.writestr(f"{name}/{file}", content)
+        else:
+            for file in MAX_BYTES:
+                archive.write(folder / file, f"{name}/{file}")
     return path
+
+
+def _made_whole(folder: Path) -> dict[str, bytes]:
+    """The files of a bundled model, with a copy of the pretrained weights that it borrows."""
+    from charcnn import store
+
+    model = store.load(folder)
+    return store.files_of(model, store.pack(model.network.state_dict(), int8=False))
 
 
 def import_archive(path: Path, name: str | None = None) -> str:

@@ -15,10 +15,12 @@ from safetensors.torch import save as serialise
 from torch import Tensor
 
 from charcnn import paths, registry
-from charcnn.card import FORMAT
+from charcnn.card import FORMAT, Card
 from charcnn.classifier import Classifier
 from charcnn.models import presets
+from charcnn.models.pretrained_convnet import BUNDLED as PRETRAINED
 
+EMBEDDER = "embedder."  # begins the names of pretrained weights, which are packed already
 LARGE = 100_000  # a matrix with more values than this is worth storing as 8-bit integers
 
 
@@ -28,11 +30,13 @@ def load(model: str | Path) -> Classifier:
     card = registry.read_card(folder)
     encoder = registry.read_encoder(folder)
     registry.verify(folder)
+    borrowed = _borrowed(card, folder)
     try:
+        packed = load_file(folder / registry.WEIGHTS) | borrowed
         # On the meta device no memory is claimed until the file proves to hold these shapes.
         with torch.device("meta"):
             network = presets.build(card["arch"], card["options"], encoder, len(card["labels"]))
-        packed = load_file(folder / registry.WEIGHTS)
+            network.resize(packed)
         _check_fit(packed, network.state_dict())
         weights = unpack(packed)
         network.load_state_dict(weights, assign=True)
@@ -42,6 +46,15 @@ def load(model: str | Path) -> Classifier:
     if not is_finite(weights):
         raise registry.damaged(folder, "some of its weights are not numbers")
     return Classifier(encoder, network, card, folder)
+
+
+def _borrowed(card: Card, folder: Path) -> dict[str, Tensor]:
+    """The pretrained weights that a bundled model shares with the others."""
+    if "borrows" not in card:
+        return {}
+    if card["borrows"] != paths.sha256(PRETRAINED):
+        raise registry.damaged(folder, "it needs the pretrained network of another release")
+    return {EMBEDDER + name: tensor for name, tensor in load_file(PRETRAINED).items()}
 
 
 def _check_fit(packed: dict[str, Tensor], wanted: dict[str, Tensor]) -> None:
@@ -69,12 +82,19 @@ def _load_once(folder: Path, stamp: tuple) -> Classifier:
     return load(folder)
 
 
-def files_of(model: Classifier, weights: dict[str, Tensor]) -> dict[str, bytes]:
-    """The contents of a model's folder."""
+def files_of(
+    model: Classifier, weights: dict[str, Tensor], borrow: bool = False
+) -> dict[str, bytes]:
+    """The contents of a model's folder. A bundled one may `borrow` the pretrained weights."""
+    own = {name: tensor for name, tensor in weights.items() if not name.startswith(EMBEDDER)}
+    borrow = borrow and len(own) < len(weights)
     settings = {"kind": model.encoder.kind} | asdict(model.encoder)
     vocabulary = json.dumps(settings.pop("vocabulary"))  # it can be long, and cards stay short
-    content = serialise(weights, {"vocabulary": vocabulary})
+    content = serialise(own if borrow else weights, {"vocabulary": vocabulary})
     card: dict[str, Any] = {**model.card, "format": FORMAT, "encoder": settings}
+    card.pop("borrows", None)
+    if borrow:
+        card["borrows"] = paths.sha256(PRETRAINED)
     card["checksum"] = registry.checksum(card, hashlib.sha256(content).hexdigest())
     return {registry.CARD: registry.card_bytes(card), registry.WEIGHTS: content}
 
@@ -85,9 +105,10 @@ def save(
     folder: Path,
     private: dict[str, bytes] | None = None,
     overwrite: bool = False,
+    borrow: bool = False,
 ) -> None:
     """Write a model to a folder of the caller's choice."""
-    _write(files_of(model, weights), folder, private or {}, overwrite)
+    _write(files_of(model, weights, borrow), folder, private or {}, overwrite)
 
 
 def add(
@@ -114,7 +135,7 @@ def _write(
 
 
 def is_finite(weights: dict[str, Tensor]) -> bool:
-    return all(tensor.isfinite().all() for tensor in weights.values())
+    return all(t.isfinite().all() for t in weights.values() if t.is_floating_point())
 
 
 def pack(weights: dict[str, Tensor], int8: bool) -> dict[str, Tensor]:
@@ -122,7 +143,8 @@ def pack(weights: dict[str, Tensor], int8: bool) -> dict[str, Tensor]:
     packed = {}
     for name, tensor in weights.items():
         tensor = tensor.detach().cpu().contiguous()
-        if int8 and tensor.is_floating_point() and tensor.dim() > 1 and tensor.numel() > LARGE:
+        is_large = tensor.is_floating_point() and tensor.dim() > 1 and tensor.numel() > LARGE
+        if int8 and is_large and not name.startswith(EMBEDDER):
             # Short rows would spend more on scales than they save, so their columns get one each.
             along = -1 if tensor.shape[-1] >= 64 else 0
             scale = tensor.abs().amax(along, keepdim=True).clamp(min=1e-12) / 127

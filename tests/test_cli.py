@@ -124,7 +124,9 @@ def test_audit_train_evaluate_and_compare_a_spreadsheet(run, tmp_path):
     rows = [(word, f"{rng.integers(10**6)} {word}") for word in ("red", "blue") * 150]
     pd.DataFrame(rows + rows[:3], columns=["label", "text"]).to_csv("own.csv", index=False)
     assert run("audit", "own.csv", "--json")["duplicates"] == 3
-    assert "largest class" in run("train", "own.csv", "--name=a", "--epochs=2")
+    assert "largest class" in run(
+        "train", "own.csv", "--name=a", "--epochs=2", "--arch=ngram-convnet"
+    )
     run("train", "own.csv", "--name=b", "--arch=bag-of-words")
     scores = run("evaluate", "a", "own.csv", "--json")
     assert scores["accuracy"] == 1

@@ -13,6 +13,7 @@ from charcnn.errors import UserError
 from charcnn.inference import BATCH_CHARACTERS, like_lengths
 from charcnn.models.describe import Kernels
 from charcnn.text.encoders import FIRST, PAD, Encoder, Located
+from charcnn.text.subwords import Subwords
 
 CONTEXT = 30  # characters kept on each side of a match
 
@@ -35,7 +36,7 @@ def peaks(model: Classifier, text: str) -> np.ndarray:
 class Trace:
     """One kernel along one text. Everything is in reading order."""
 
-    names: list[str]  # of each position: its symbol, or the longest n-gram that starts there
+    names: list[str]  # of each position: its symbol, its word or its longest n-gram
     initials: list[str]  # the same, to fit under one bar
     windows: np.ndarray  # (positions, width): the positions under the kernel; -1 is off the text
     terms: np.ndarray  # (positions, width): what each of those adds
@@ -63,8 +64,9 @@ def trace(model: Classifier, kernel: int, text: str) -> Trace:
 
 
 def _names(encoder: Encoder, text: str, located: Located) -> tuple[list[str], list[str]]:
-    each = encoder.ids_per_position
-    typed = [text[start:end] for start, end in located.spans[each - 1 :: each]]
+    typed = [text[start:end] for start, end in encoder.position_spans(located.spans)]
+    if isinstance(encoder, Subwords):
+        return typed, typed
     if encoder.hashed:  # the first n-grams start at a space that nobody typed
         typed = [" " * (i == 0) + name for i, name in enumerate(typed)]
         return typed, [name[0] for name in typed]
@@ -89,13 +91,13 @@ class TopActivations:
         encoder, self.kernels = model.encoder, of(model)
         self.texts = sorted((text for text in texts if encoder.prepare(text)), key=len)
         located = [encoder.locate(text) for text in self.texts]
-        self.spans, self.ids_per_frame = [text.spans for text in located], encoder.ids_per_position
+        self.spans = [encoder.position_spans(text.spans) for text in located]
         shape = len(located), len(self.kernels.widths)
         self.responses, self.frames = np.empty(shape, np.float32), np.empty(shape, int)
         lengths = np.array([len(text.prepared) for text in located])
         for rows in like_lengths(lengths, BATCH_CHARACTERS):
             ids = torch.from_numpy(encoder.units([located[i].prepared for i in rows]))
-            padding = (ids[:, :: self.ids_per_frame] == PAD).unsqueeze(2)
+            padding = (ids[:, :: encoder.ids_per_position] == PAD).unsqueeze(2)
             responses = _respond(self.kernels, self.kernels.frames(ids))
             best = responses.masked_fill_(padding, -torch.inf).max(dim=1)
             self.responses[rows], self.frames[rows] = best.values.numpy(), best.indices.numpy()
@@ -106,7 +108,7 @@ class TopActivations:
         field = (self.kernels.widths[kernel] - 1) * self.kernels.dilation + 1
         for row in np.argsort(-self.responses[:, kernel], kind="stable"):
             frame, text = self.frames[row, kernel], self.texts[row]
-            spans = self.spans[row][frame * self.ids_per_frame :][: field * self.ids_per_frame]
+            spans = self.spans[row][frame : frame + field]
             start, end = spans.min(), spans.max()
             parts = text[:start][-CONTEXT:], text[start:end], text[end:][:CONTEXT]
             matches.setdefault(parts[1].lower(), Match(*parts, float(self.responses[row, kernel])))

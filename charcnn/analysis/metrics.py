@@ -7,21 +7,25 @@ from typing import Any
 import numpy as np
 
 from charcnn.card import ClassScores, ConfidenceBin, LengthBin, Reliability, Scores
-from charcnn.classifier import Classifier
+from charcnn.classifier import Answers, Classifier
 
 FEW_ROWS = 20  # a class with fewer rows than this cannot be judged
 LENGTH_EDGES = (0, 20, 40, 80, 160, 320, 640, 1280)
 
 
 def evaluate(
-    model: Classifier, texts: Sequence[str], truth: Sequence[str], progress: bool = False
+    model: Classifier,
+    texts: Sequence[str],
+    truth: Sequence[str],
+    progress: bool = False,
+    answers: Answers | None = None,
 ) -> Scores:
-    """Score a model on labelled texts.
+    """Score a model on labelled texts, or score `answers` from cross-validation in its place.
 
     A text that gets no label counts as a guess of the largest training class, so that every row
     has a cell in the confusion matrix; "unseen" says how many there were.
     """
-    predicted, probabilities = model.classify(texts, progress)
+    predicted, probabilities = answers or model.classify(texts, progress)
     index = {label: i for i, label in enumerate(model.labels)}
     y_true = np.array([index[label] for label in truth])
     y_pred, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
@@ -30,10 +34,14 @@ def evaluate(
 
 
 def correct(
-    model: Classifier, texts: Sequence[str], truth: Sequence[str], progress: bool = False
+    model: Classifier,
+    texts: Sequence[str],
+    truth: Sequence[str],
+    progress: bool = False,
+    answers: Answers | None = None,
 ) -> np.ndarray:
     """Whether each text is labelled rightly, counted as in `evaluate`."""
-    y_pred = model.classify(texts, progress)[1].argmax(axis=1)
+    y_pred = (answers or model.classify(texts, progress))[1].argmax(axis=1)
     return np.array(model.labels)[y_pred] == np.array(truth)
 
 

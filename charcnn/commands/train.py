@@ -1,11 +1,13 @@
-"""charcnn train"""
+"""charcnn train and distil"""
 
 import argparse
 import json
 import sys
 from dataclasses import fields
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from charcnn import paths
 from charcnn.analysis import report
 from charcnn.commands import common
 from charcnn.errors import UserError
@@ -26,6 +28,12 @@ def add_to(commands: common.Commands) -> None:
         metavar="NAME",
         help="carry on with an unfinished run (default: the latest)",
     )
+    parser = common.command(commands, "distil", distil)
+    parser.add_argument("--tweets", type=Path, help="more texts, one a line, with their emoji")
+    parser.add_argument(
+        "--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="WordNet 3.0's data files"
+    )
+    parser.add_argument("--out", type=Path, help="its folder (default: in CHARCNN_HOME)")
 
 
 def add_run(parser: argparse.ArgumentParser, data_optional: bool = False) -> None:
@@ -72,6 +80,18 @@ def train(args: argparse.Namespace) -> None:
     if wanted and wanted.casefold() != model.name.casefold():
         print(f"The name {wanted} was taken meanwhile, so this model has another.", file=sys.stderr)
     common.print_lines(*report.on_training(model.card))
+    if "test" in model.card["data"].get("cross_validated", ()):
+        print("That is by cross-validation. The stored model was then fitted on every row.")
+
+
+def distil(args: argparse.Namespace) -> None:
+    """Rebuild the pretrained network from its teachers. Needs charcnn[distil]."""
+    from charcnn.training.distil import bundle, corpus, student, teachers
+
+    out = args.out or paths.home() / "rebuilt" / "pretrained"
+    sources = corpus.corpus(args.wordnet, args.tweets, teachers.TEACHERS[0].words())
+    bundle.distil(sources, out, student.Recipe(), common.print_notes)
+    print(out)
 
 
 def _unfinished(run: Run, name: str) -> "Job":

@@ -11,7 +11,7 @@ from charcnn.data.entries import Entry
 from charcnn.data.labels import class_names, learnable_classes, respell
 from charcnn.data.layout import Reading
 from charcnn.data.sources import Data, Part, Source, read_source, with_class_names
-from charcnn.data.splits import three_splits
+from charcnn.data.splits import CROSS_VALIDATION_ROWS, three_splits
 
 
 def load_dataset(
@@ -21,6 +21,7 @@ def load_dataset(
     seed: int = 0,
     keep_overlap: bool = False,
     fields_last_first: bool = False,
+    cross_validate: bool = False,
     **options: Any,
 ) -> Dataset:
     """Training, dev and test splits. Those that the source lacks are held out of its training rows.
@@ -28,6 +29,9 @@ def load_dataset(
     The options, such as `text`, `label` and `sheet`, are the fields of `Reading`. No near copy of a
     dev or test text is trained on, unless `keep_overlap`. Several text columns are joined title
     first, or title last with `fields_last_first`; the splits are the same either way.
+
+    With `cross_validate`, a user's small table keeps all its rows for training. The splits that
+    `about["cross_validated"]` names are then training rows too, to be scored fold by fold.
     """
     read = read_source(source, test, Reading(**options))
     train = read.parts["train"]
@@ -36,8 +40,15 @@ def load_dataset(
         name: _respelt(part.split, names, f"The {name} data", "the training data")
         for name, part in read.parts.items()
     }
-    splits, dropped = three_splits(given, seed, keep_overlap)
-    about = _about(read, splits) | {"dropped": dropped}
+    is_small = len(train.split) < CROSS_VALIDATION_ROWS
+    cross_validate = cross_validate and is_small and "dev" not in given and not read.entry
+    splits, dropped = three_splits(given, seed, keep_overlap, cross_validate)
+    about: dict[str, Any] = _about(read, splits) | {"dropped": dropped}
+    if cross_validate:
+        about["cross_validated"] = [name for name in splits if name not in given]
+        # No file may pass for these splits: the final model has learnt from their rows.
+        scored = rows_hash(splits["train"], splits["dev"])
+        about["split_hashes"] |= dict.fromkeys(about["cross_validated"], scored)
     if fields_last_first:
         splits = {n: _last_first(s, read.parts.get(n, train)) for n, s in splits.items()}
     held_out, summary = "test" not in given, read.summary(names)

@@ -1,5 +1,7 @@
 """Holding rows out of training, so that no class and no near copy lands on the wrong side."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -10,12 +12,20 @@ from charcnn.errors import UserError
 
 SHARE = 0.1
 MAX_ROWS = 3000  # enough to measure accuracy within two points; more only slows each epoch
+FOLDS, CROSS_VALIDATION_ROWS = 5, 2000  # with fewer rows than this, every one is needed
+TOO_FEW = (
+    "There are too few different texts to train on some and test on others: "
+    "give each label at least three, and better dozens."
+)
 
 
 def three_splits(
-    given: dict[str, Split], seed: int, keep_overlap: bool
+    given: dict[str, Split], seed: int, keep_overlap: bool, cross_validate: bool = False
 ) -> tuple[dict[str, Split], int]:
-    """Train, dev and test, and the number of training rows dropped as copies of the others."""
+    """Train, dev and test, and the number of training rows dropped as copies of the others.
+
+    With `cross_validate` nothing is held out: the missing splits are the rows that `folds` scores.
+    """
     whole, splits = given["train"], dict(given)
     labels, names = pd.factorize(np.array(whole.labels, object))
     keys, free = np.arange(len(whole)), np.ones(len(whole), bool)
@@ -29,16 +39,21 @@ def three_splits(
             "test on other rows, or allow the copies with --keep-overlap."
         )
 
+    if cross_validate:
+        train = whole.take(np.flatnonzero(free))
+        scored = train.take(folds(train.texts, train.labels, keep_overlap)[1])
+        if len(scored) <= len(names):
+            raise UserError(TOO_FEW)
+        splits |= {"train": train, "dev": scored, "test": given.get("test", scored)}
+        return splits, len(whole) - len(train)
+
     rng, carved = np.random.default_rng(seed), 0
     for name in ("test", "dev"):
         if name not in given:
             at = np.flatnonzero(free)
             at = at[hold_out(labels[at], keys[at], rng)]
             if not len(at):
-                raise UserError(
-                    "There are too few different texts to train on some and test on others: "
-                    "give each label at least three, and better dozens."
-                )
+                raise UserError(TOO_FEW)
             splits[name], carved = whole.take(at), carved + len(at)
             free &= ~pd.Index(keys).isin(keys[at])
     train = whole.take(np.flatnonzero(free))
@@ -58,3 +73,15 @@ def hold_out(labels: np.ndarray, keys: np.ndarray, rng: np.random.Generator) -> 
     rows = rows.assign(quota=np.maximum((sizes * share).round(), can_spare_one))
     rows = rows[~rows["key"].isin(kept)]
     return np.sort(rows.index[rows.groupby("label").cumcount() < rows["quota"]].to_numpy())
+
+
+def folds(
+    texts: Sequence[str], labels: Sequence[str], keep_overlap: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Stratified group k-fold: each row's fold, and the first row of each group of near copies."""
+    classes, names = pd.factorize(np.array(labels, object), sort=True)
+    keys = np.arange(len(texts)) if keep_overlap else copies.groups(texts, len(names))[0]
+    _, firsts, group = np.unique(keys, return_index=True, return_inverse=True)
+    dealt = np.random.default_rng(0).permutation(len(firsts))
+    dealt = dealt[np.argsort(classes[firsts[dealt]], kind="stable")]
+    return (np.argsort(dealt) % FOLDS)[group], np.sort(firsts)

@@ -1,5 +1,6 @@
 """What every architecture is: ids to a float tensor, and that tensor to logits."""
 
+from collections.abc import Mapping
 from typing import Self
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor, nn
 
 from charcnn.models.describe import Kernels, Layer, first_convolution, trace_layers
 from charcnn.models.fast.patches import Patches
+from charcnn.models.weights import count
 from charcnn.text.encoders import PAD
 
 BATCH_IDS = 8192  # how many ids saliency puts through a network at once
@@ -29,6 +31,12 @@ class Network(nn.Module):
     def freeze(self) -> Self:
         """Get ready to serve: no dropout, and no gradients for the weights."""
         return self.eval().requires_grad_(False)
+
+    def num_weights(self) -> int:
+        return count(self)
+
+    def resize(self, weights: Mapping[str, Tensor]) -> None:
+        """Take on the sizes of stored weights, where the options do not settle them."""
 
     # To explain sooner
 

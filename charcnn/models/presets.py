@@ -28,6 +28,7 @@ class Preset:
     length: int | None = 1014  # the most it reads; None for Wood-Doughty et al.'s limits
     vectors: bool = False  # its vocabulary comes from a word2vec file
     kernels: bool = True  # its first layer is a convolution
+    cross_validates: bool = False  # it is quick enough to hold none of a few rows back for good
     grid: dict[str, list[Any]] = field(default_factory=dict)  # its paper's search, bar dropout
 
 
@@ -68,6 +69,15 @@ bag = partial(
 )
 
 PRESETS = {
+    "pretrained-convnet": Preset(
+        "Pretrained ConvNet",
+        "fast.pretrained_convnet:FastPretrainedConvNet",
+        encodings=("characters", "pinyin"),
+        encoder={"kind": "subwords"},
+        trainer="pretrained.trainer:HeadFitter",
+        length=4000,
+        cross_validates=True,
+    ),
     "ngram-convnet": Preset(
         "N-gram ConvNet",
         "ngram_convnet:NgramConvNet",
@@ -135,7 +145,7 @@ PRESETS = {
         encoder={"kind": "ngrams", "orders": (1, 2, 3, 4, 5, 6), "buckets": 780_000},
     ),
 }
-DEFAULT = "ngram-convnet"
+DEFAULT = "pretrained-convnet"
 
 
 def limited(default: Any, **limit: Any) -> Any:
@@ -155,6 +165,8 @@ def full_options(arch: str, changes: dict[str, Any]) -> dict[str, Any]:
     """Every option of an architecture, with the user's changes checked and applied."""
     defaults = network_class(arch).Options(**preset(arch).options)
     options, limits = asdict(defaults), {f.name: f.metadata for f in fields(defaults)}
+    if changes and not options:
+        raise UserError(f"{arch} has no options to set; choose another architecture.")
     for name, value in changes.items():
         kind = type(choose(f"{arch} option", name, options))
         if type(value) is not kind and (kind, type(value)) != (float, int):

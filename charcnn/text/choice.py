@@ -9,9 +9,10 @@ import regex
 from charcnn.text import pinyin, rewrite
 from charcnn.text.encoders import ALPHABET, Bytes, Encoder, paper_encoder
 from charcnn.text.ngrams import ByteNgrams, Ngrams
+from charcnn.text.subwords import Subwords
 from charcnn.text.words import Words
 
-KINDS = {kind.kind: kind for kind in (Encoder, Bytes, Words, Ngrams, ByteNgrams)}
+KINDS = {kind.kind: kind for kind in (Encoder, Bytes, Words, Ngrams, ByteNgrams, Subwords)}
 _OF_BYTES = {Encoder.kind: Bytes, Ngrams.kind: ByteNgrams}
 NEARLY_ALL = 0.99  # of the letters, digits and symbols
 SAMPLE = 2000  # texts are enough to judge by

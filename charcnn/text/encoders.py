@@ -110,10 +110,16 @@ class Encoder:
         spans = rewrite.own_spans(len(prepared))
         return spans[::-1] if self.backward else spans
 
-    def sees(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
+    def position_spans(self, spans: np.ndarray) -> np.ndarray:
+        """From the spans of a text's ids to those of its positions."""
+        spans = spans.reshape(-1, self.ids_per_position, 2)
+        return np.stack([spans[:, :, 0].min(axis=1), spans[:, :, 1].max(axis=1)], axis=1)
+
+    def sees(self, prepared: Sequence[str], ids: np.ndarray | None = None) -> np.ndarray:
         """For each text, whether the network can see enough of it to answer.
 
-        It must know some of it beside white space, and at least half of its letters.
+        It must know some of it beside white space, and at least half of its letters. Give the
+        texts' `ids` if they are at hand.
         """
         readable = np.fromiter(map(self._can_read, prepared), bool, len(prepared))
         return readable & self._has_known(prepared, ids)
@@ -143,14 +149,14 @@ class Encoder:
             text = step.apply(text)
         return text
 
-    def _has_known(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
-        return self._solid[ids].any(axis=1)
+    def _has_known(self, prepared: Sequence[str], ids: np.ndarray | None) -> np.ndarray:
+        return self._solid[self.units(prepared) if ids is None else ids].any(axis=1)
 
     def _can_read(self, prepared: str) -> bool:
         if self.requires and not REQUIREMENTS[self.requires].search(self._decoded(prepared)):
             return False
-        if not self._unknown.search(prepared):  # nearly always, and quick to tell
-            return True
+        if (self._knows_ascii and prepared.isascii()) or not self._unknown.search(prepared):
+            return True  # nearly always, and quick to tell
         letters = Counter(filter(str.isalpha, self._decoded(prepared)))
         unknown = sum(n for c, n in letters.items() if self._unknown.search(self._encoded(c)))
         return unknown <= letters.total() / 2
@@ -177,6 +183,11 @@ class Encoder:
     def _unknown(self) -> re.Pattern[str]:
         known = "".join(sorted(set("".join(self.vocabulary[: self.familiar]))))
         return re.compile(f"[^ {re.escape(known)}]")
+
+    @cached_property
+    def _knows_ascii(self) -> bool:
+        letters = string.ascii_lowercase if self.lower else string.ascii_letters
+        return not self._unknown.search(letters)
 
     @property
     def _window(self) -> slice:
@@ -208,7 +219,7 @@ class Bytes(Encoder):
         names = zip(self.vocabulary, super().symbols(), strict=True)
         return [name if byte.isascii() else f"{ord(byte):02X}" for byte, name in names]
 
-    def _has_known(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
+    def _has_known(self, prepared: Sequence[str], ids: np.ndarray | None) -> np.ndarray:
         # A byte alone does not show whether it is part of a space, so look at the text as well.
         written = np.array([bool(self._decoded(text).strip()) for text in prepared], dtype=bool)
         return written & super()._has_known(prepared, ids)

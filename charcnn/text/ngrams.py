@@ -89,7 +89,8 @@ class Ngrams(Encoder):
         ends = (starts + self.orders).clip(1, max(length, 1))
         return np.stack(np.broadcast_arrays(starts.clip(min=0), ends), axis=2).reshape(-1, 2)
 
-    def _has_known(self, prepared: Sequence[str], ids: np.ndarray) -> np.ndarray:
+    def _has_known(self, prepared: Sequence[str], ids: np.ndarray | None) -> np.ndarray:
+        ids = self.units(prepared) if ids is None else ids
         return super()._has_known(prepared, super().units(prepared)) & (ids >= FIRST).any(axis=1)
 
 

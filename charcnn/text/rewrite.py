@@ -23,6 +23,7 @@ _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u20
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。]"
 # A line may be broken after a hyphen, and anywhere in Chinese or Japanese.
 _BREAK = regex.compile(rf" (?:(?<=\p{{L}}- )(?=\p{{L}})|(?<={_UNSPACED} )|(?={_UNSPACED}))")
+_ASCII_BREAK = re.compile("- (?<=[A-Za-z]- )")  # far quicker to look for
 
 
 def own_spans(length: int) -> np.ndarray:
@@ -98,13 +99,18 @@ def _one_space(run: re.Match[str]) -> str:
     return "" if run.start() == 0 or run.end() == len(run.string) else " "
 
 
+def _single_spaced(text: str) -> str:
+    is_plain = "  " not in text and text.isprintable()  # no other white space is printable
+    return text.strip() if is_plain else " ".join(text.split())
+
+
 COMPOSE = _normal_form("NFC")  # an accent that was typed apart joins its letter
 COMPATIBLE = _normal_form("NFKC")  # and full-width or mathematical letters become plain ones
 NORMALISE = (
     _deletion(_INVISIBLE, lambda text: not text.isascii()),
     COMPATIBLE,
-    substitution(re.compile(r"\s+"), _one_space, lambda text: " ".join(text.split())),
-    _deletion(_BREAK, lambda text: "- " in text or not text.isascii()),
+    substitution(re.compile(r"\s+"), _one_space, _single_spaced),
+    _deletion(_BREAK, lambda text: not text.isascii() or bool(_ASCII_BREAK.search(text))),
 )
 LOWER = substitution(re.compile("İ"), lambda i: i[0].lower(), str.lower)  # no other letter grows
 SOCIAL = substitution(_SOCIAL, lambda match: URL if match["url"] else MENTION)

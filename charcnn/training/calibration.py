@@ -22,8 +22,10 @@ from charcnn import inference
 from charcnn.card import Calibration
 from charcnn.data.copies import loose_keys
 from charcnn.models.network import Network
+from charcnn.text.encoders import Encoder
 from charcnn.training.batches import Examples, class_weights
 from charcnn.training.loop import Trainer
+from charcnn.training.minimise import minimise
 from charcnn.training.task import Task
 
 SHORT = 12  # characters
@@ -45,10 +47,20 @@ def calibrate(
 ) -> Calibration:
     """The calibration of a trainer's best network: on dev, and on more rows if dev is small."""
     task = trainer.task
-    answers = [_answers(network, task, task.dev), *cross_validate(trainer, show, stop)]
+    if trainer.folds:
+        answers = [
+            answer(other, task.encoder, task.dev.take(rows), task.classes)
+            for other, rows in trainer.folds
+        ]
+    else:
+        answers = [answer(network, task.encoder, task.dev, task.classes)]
+        answers += cross_validate(trainer, show, stop)
+    return from_answers(answers, task.train, _rare_class_weights(trainer))
+
+
+def from_answers(answers: Sequence[Answers], train: Examples, weights: np.ndarray) -> Calibration:
     logits, y_true, lengths = map(np.concatenate, zip(*answers, strict=True))
-    usual, weights = int(np.median(task.train.lengths())), _rare_class_weights(trainer)
-    calibration = fit(logits, y_true, lengths.tolist(), usual, weights)
+    calibration = fit(logits, y_true, lengths.tolist(), int(np.median(train.lengths())), weights)
     return shrink(calibration, Answers(logits, y_true, lengths), weights)
 
 
@@ -64,9 +76,8 @@ def cross_validate(
         other = trainer.on_rows(kept)
         if any(stop() for _ in other.steps(until_epoch=trainer.progress.kept_epoch)):
             break
-        answers.append(
-            _answers(other.best().freeze(), other.task, trainer.task.train.take(held_out))
-        )
+        rows = trainer.task.train.take(held_out)
+        answers.append(answer(other.best().freeze(), other.task.encoder, rows, other.task.classes))
     return answers
 
 
@@ -82,23 +93,18 @@ def fit(
     position = torch.from_numpy(inference.length_position(ends, lengths))
     weight = torch.from_numpy(np.ones(logits.shape[1]) if weights is None else weights).double()
     rare = (weight > 1) & torch.from_numpy(np.isin(np.arange(len(weight)), y_true))
-    logs = torch.zeros(2, dtype=torch.float64, requires_grad=True)  # of the two temperatures
-    class_bias = torch.zeros_like(weight, requires_grad=True)
-    optimiser = torch.optim.LBFGS([logs, class_bias], max_iter=50, line_search_fn="strong_wolfe")
 
-    def loss() -> torch.Tensor:
-        optimiser.zero_grad()
+    def loss(numbers: torch.Tensor) -> torch.Tensor:
+        logs, class_bias = numbers[:2], numbers[2:]  # the logs of the two temperatures come first
         scaled = torch.from_numpy(logits) / torch.lerp(logs[0], logs[1], position).exp()[:, None]
         total = F.cross_entropy(
             scaled + class_bias * rare, torch.from_numpy(y_true), weight, reduction="sum"
         )
         # A Gaussian prior keeps a few flawless answers from promising certainty.
-        total = total + logs @ logs + class_bias @ class_bias
-        total.backward()
-        return total
+        return total + numbers @ numbers
 
-    optimiser.step(loss)
-    calibration = Calibration(lengths=ends, temperatures=logs.detach().exp().tolist())
+    logs, class_bias = minimise(loss, 2 + len(weight)).split([2, len(weight)])
+    calibration = Calibration(lengths=ends, temperatures=logs.exp().tolist())
     if rare.any():
         calibration["head_starts"] = class_bias.tolist()
     return calibration
@@ -141,10 +147,10 @@ def folds(task: Task) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             missing -= len(held_out)
 
 
-def _answers(network: Network, task: Task, examples: Examples) -> Answers:
+def answer(network: Network, encoder: Encoder, examples: Examples, classes: int) -> Answers:
     """For the texts and for a piece of each. Those that would get no label do not count."""
     mixed = examples.with_pieces()
-    logits, seen = inference.score(network, task.encoder, mixed.texts, task.classes)
+    logits, seen = inference.score(network, encoder, mixed.texts, classes)
     return Answers(logits[seen], mixed.classes[seen], mixed.lengths()[seen])
 
 

@@ -1,6 +1,7 @@
 """From a trained network to a stored model: calibrate it, measure it and write its card."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import torch
 
 from charcnn import held_out, store
 from charcnn.analysis import metrics
-from charcnn.classifier import Classifier
+from charcnn.classifier import Answers, Classifier
 from charcnn.errors import UserError
 from charcnn.text.encoders import count_characters
 from charcnn.training import calibration, distributed, jobs
@@ -39,7 +40,7 @@ def measure(
         "bundled": False,
         "arch": trainer.run.arch,
         "options": trainer.options,
-        "parameters": sum(weight.numel() for weight in network.parameters()),
+        "parameters": network.num_weights(),
         "labels": data.labels,
         "data": data.about,
         "training": trainer.record() | _circumstances(trainer),
@@ -49,11 +50,29 @@ def measure(
     }
     model = Classifier(task.encoder, network, card)
     splits = {"train": held_out.train_sample(data.train), "dev": data.dev, "test": data.test}
+    answers: dict[str, Answers] = {}
+    if trainer.folds:
+        answers = dict.fromkeys(data.about["cross_validated"], answers_by_fold(model, trainer))
+    if trainer.train_logits is not None and splits["train"] is data.train:
+        seen = task.encoder.sees(task.train.texts)
+        answers["train"] = model.answers_from(
+            task.train.texts, trainer.train_logits.astype(float), seen
+        )
     card["metrics"] = {
-        part: metrics.evaluate(model, split.texts, split.labels, show)
+        part: metrics.evaluate(model, split.texts, split.labels, show, answers.get(part))
         for part, split in splits.items()
     }
     return model
+
+
+def answers_by_fold(model: Classifier, trainer: Trainer) -> Answers:
+    """For each dev row, the answer of the network that was fitted without it."""
+    texts = trainer.data.dev.texts
+    labels, probabilities = np.empty(len(texts), object), np.empty((len(texts), len(model.labels)))
+    for network, rows in trainer.folds:
+        other = replace(model, network=network)
+        labels[rows], probabilities[rows] = other.classify([texts[i] for i in rows])
+    return labels.tolist(), probabilities
 
 
 def keep(model: Classifier, trainer: Trainer, name: str, overwrite: bool) -> Path:
@@ -62,6 +81,8 @@ def keep(model: Classifier, trainer: Trainer, name: str, overwrite: bool) -> Pat
     # A catalogue set can be loaded again by name; a user's file may move or change.
     reloadable = data.about["catalogue"] and not (run.test or run.text or run.label)
     private = {} if reloadable else held_out.private_files(data)
+    if "test" in data.about.get("cross_validated", ()):
+        del private[held_out.FILE]  # the model has learnt from these, so they cannot test it
     weights = store.pack(model.network.state_dict(), run.int8)
     return store.add(store.files_of(model, weights), name, private, overwrite)
 

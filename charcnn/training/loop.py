@@ -53,6 +53,9 @@ class Trainer:
         self.recipe, self.hardware = recipe, hardware
         self.options = presets.full_options(run.arch, run.options)
         self.progress = Progress()
+        # If dev rows are training rows too: each fold of them, with a network that never saw it.
+        self.folds: list[tuple[Network, np.ndarray]] = []
+        self.train_logits: np.ndarray | None = None  # the best network's, if they are at hand
         with torch.device("meta"):  # this only counts the weights
             check_memory(presets.build(run.arch, self.options, task.encoder, task.classes))
         with torch.random.fork_rng(devices=[]):  # leave the caller's random numbers alone
@@ -212,10 +215,15 @@ class Fitter(Trainer):
         self.optimisers = []
 
     def steps(self, until_epoch: int | None = None) -> Iterator[Progress]:
-        fit, started = _named(presets.preset(self.run.arch).fitter), time.perf_counter()
-        self.fitted = fit(self.network, self.task, self.recipe, self.run)
+        started = time.perf_counter()
+        self.fitted = self.fit()
         self.progress = Progress(step=1, seconds=time.perf_counter() - started)
         yield self.progress
+
+    def fit(self) -> dict[str, Any]:
+        """Give the network its weights, and return what the card says of them."""
+        fitter = _named(presets.preset(self.run.arch).fitter)
+        return fitter(self.network, self.task, self.recipe, self.run)
 
     def record(self) -> dict[str, Any]:
         return self.fitted

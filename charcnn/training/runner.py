@@ -82,6 +82,8 @@ def train(run: Run, frames: Frames | None = None, progress: bool = False) -> Tra
 def dev_score(run: Run, frames: Frames | None = None) -> float:
     """Train and score on the dev split. No test row is scored and nothing is stored."""
     trainer = train(run, frames)
+    if trainer.folds:
+        return finishing.measure(trainer).card["metrics"]["dev"]["accuracy"]
     return dev_scores(trainer.best(), trainer.task, trainer.recipe)["dev_score"]
 
 

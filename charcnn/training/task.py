@@ -86,6 +86,7 @@ def load(run: Run, frames: Frames, fields_last_first: bool = False) -> Dataset:
         **run.reading(),
         keep_overlap=run.keep_overlap,
         fields_last_first=fields_last_first,
+        cross_validate=preset(run.arch).cross_validates,
     )
 
 

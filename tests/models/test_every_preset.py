@@ -40,11 +40,12 @@ def test_learns_a_planted_keyword(trained, arch, seed):
 def test_texts_of_any_length(model):
     limit = model.encoder.length
     texts = [("violin " * 15_000)[:n] for n in (0, 1, limit - 1, limit, limit + 1, 100_000)]
-    texts += ["   ", "👩‍👩‍👧", "\ud83d"]
+    texts += ["   ", "\ud83d", "👩‍👩‍👧"]
     labels, probabilities = model.classify(texts)
     assert np.allclose(probabilities.sum(axis=1), 1)
     assert None not in labels[2:6]
-    assert labels[:1] + labels[6:] == [None] * 4
+    assert labels[:1] + labels[6:8] == [None] * 3
+    assert (labels[8] is None) == (model.encoder.kind != "subwords")  # which knows emoji
     for text, label in zip(texts, labels, strict=True):
         why = model.explain(text, "input-x-gradient")
         assert (why.prediction, len(why.scores)) == (label, len(text))

@@ -6,9 +6,13 @@ import torch
 from charcnn.training import runner
 from charcnn.training.run import Run
 
+ARCH = "ngram-convnet"
+
 
 def test_the_stored_network_answers_as_its_three_heads_did():
-    training = runner.train(Run("keyword-20", epochs=1, precision="float32", device="cpu"))
+    training = runner.train(
+        Run("keyword-20", arch=ARCH, epochs=1, precision="float32", device="cpu")
+    )
     ids = torch.from_numpy(training.task.encoder.units(training.task.dev.texts[:9]))
     stored, expected = training.best().freeze(), training.network.eval()(ids)
     assert stored.naive_bayes_weights is None
@@ -21,5 +25,5 @@ def test_the_convolution_learns_what_no_bag_of_ngrams_can():
     words = itertools.product(("aaa", "bbb"), ("ccc", "ddd"), range(400))
     rows = [(str((x == "aaa") == (y == "ccc")), f"{x}-x-x-x{y} {i}") for x, y, i in words]
     frames = {"data": pd.DataFrame(rows, columns=["label", "text"])}
-    assert runner.dev_score(Run("table"), frames) > 0.95
-    assert runner.dev_score(Run("table", options={"convolution": False}), frames) < 0.7
+    assert runner.dev_score(Run("table", arch=ARCH), frames) > 0.95
+    assert runner.dev_score(Run("table", arch=ARCH, options={"convolution": False}), frames) < 0.7

@@ -22,7 +22,7 @@ from torch.utils.backend_registration import _setup_privateuseone_for_python_bac
 from charcnn.inference import score
 from charcnn.models.presets import PRESETS, full_options
 from charcnn.training.hardware import Hardware
-from charcnn.training.loop import trainer_for
+from charcnn.training.loop import Fitter, trainer_for
 from charcnn.training.run import Run
 
 NAME, aten = "standin", torch.ops.aten
@@ -52,7 +52,7 @@ def check(arch, folder):
         return trainer_for(run, {"data": rows}, Hardware(device, "float32", 1))
 
     first, resumed, unbroken = start(NAME), start(NAME), start("cpu")
-    if not PRESETS[arch].fitter:  # a fitter works on the CPU, in one step
+    if not isinstance(first, Fitter):  # a fitter works on the CPU, in one step
         assert {type(weight) for weight in first.network.parameters()} == {OnDevice}
         next(first.steps())
         torch.save(tree_map(to_cpu, first.state()), checkpoint := io.BytesIO())

@@ -48,7 +48,7 @@ def test_settings_survive_json_and_blanks_are_not_seen(kind):
     encoder = fitted(KINDS[kind](), "naïve café\u00a0x y")
     stored = json.loads(json.dumps(asdict(encoder)))
     assert KINDS[kind](tuple(stored.pop("vocabulary")), **stored) == encoder
-    assert len(encoder.symbols()) == encoder.size - FIRST
+    assert encoder.hashed or len(encoder.symbols()) == encoder.size - FIRST
     prepared = [encoder.prepare(text) for text in ("", " \u00a0 ", "中", "café")]
     assert encoder.sees(prepared, encoder.units(prepared)).tolist() == [False, False, False, True]
 

@@ -19,7 +19,8 @@ def made_up(rows, letters, seed):
 
 @pytest.mark.parametrize("letters", [("abcdef", "abcdef"), ("abcdef", "defghi")])
 @pytest.mark.parametrize(
-    ("arch", "options"), [("char-ngrams", {}), ("ngram-convnet", {"buckets": 4096})]
+    ("arch", "options"),
+    [("char-ngrams", {}), ("pretrained-convnet", {}), ("ngram-convnet", {"buckets": 4096})],
 )
 def test_ten_rows_a_class_give_honest_confidence_on_noise_and_on_an_easy_task(
     tiny, arch, options, letters

@@ -1,0 +1,1 @@
+"""Making the bundled pretrained network: the texts, the teachers and the student."""

@@ -1,0 +1,61 @@
+"""From texts and labels to a pretrained ConvNet, with nothing written to disk."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from charcnn.card import Calibration
+from charcnn.classifier import Classifier
+from charcnn.data import splits
+from charcnn.errors import UserError, choose
+from charcnn.models.presets import preset
+from charcnn.text.subwords import Subwords
+from charcnn.training import calibration
+from charcnn.training.batches import Examples
+from charcnn.training.pretrained.fit import fit, name_examples
+
+ARCH = "pretrained-convnet"
+
+
+def fit_classifier(
+    texts: Sequence[str], labels: Sequence[str], classes: Sequence[str] | None = None
+) -> Classifier:
+    """Learn from every row. A class in `classes` needs no rows if its name is a word.
+
+    The model's card has only what its answers need, so train with `charcnn.train` to store one.
+    """
+    classes = sorted(set(labels)) if classes is None else list(dict.fromkeys(classes))
+    if len(classes) < 2 or len(texts) != len(labels):
+        raise UserError("Give at least two classes, and one label for each text.")
+    index = {name: i for i, name in enumerate(classes)}
+    encoder = Subwords(length=preset(ARCH).length or 0, lower=True)
+    y_true = np.array([choose("class", label, index) for label in labels], dtype=np.int64)
+    rows = Examples([encoder.prepare(text) for text in texts], y_true)
+    names = name_examples(classes, encoder)
+    if not len(rows) + len(names):
+        raise UserError("There is nothing to learn from: add rows, or name the classes in words.")
+    encoder = encoder.fit(rows.texts + names.texts, min_count=1)
+
+    fold, scored = splits.folds(texts, labels)
+    # One fold of many rows is enough to judge by, and one row a class is too few.
+    wanted = np.unique(fold)[: None if len(rows) < splits.CROSS_VALIDATION_ROWS else 1]
+    wanted = wanted if len(scored) > len(set(labels)) else wanted[:0]
+    fitted = fit(rows, names, len(classes), [np.flatnonzero(fold == i) for i in wanted], refit=True)
+    answers = [
+        calibration.answer(network, encoder, rows.take(scored[fold[scored] == i]), len(classes))
+        for network, i in zip(fitted.without_fold, wanted, strict=True)
+    ]
+    counts = np.bincount(y_true, minlength=len(classes)) + 1
+    card: Any = {
+        "name": ARCH,
+        "bundled": False,
+        "arch": ARCH,
+        "options": {},
+        "labels": classes,
+        "class_shares": (counts / counts.sum()).tolist(),
+        "calibration": Calibration(lengths=[1, 2], temperatures=[1, 1]),
+    }
+    if answers:
+        card["calibration"] = calibration.from_answers(answers, rows, np.ones(len(classes)))
+    return Classifier(encoder, fitted.network, card)
