@@ -6,7 +6,7 @@ import io
 import json
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -27,7 +27,8 @@ from charcnn.errors import UserError
 
 EXTENSIONS = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
 ADDED = {"prediction": pa.string(), "probability": pa.float64()}
-Answer = tuple[int, str | None, float | None]  # a row's number, and its values of ADDED
+Answer = tuple[int, *tuple[Any, ...]]  # a row's number, and its value for each added column
+Added = Mapping[str, pa.DataType]
 Target = str | Path | IO[Any]  # a stream gets CSV
 
 _MAX_EXACT = 10**15  # a spreadsheet keeps 15 digits, which would spoil a long id
@@ -57,28 +58,29 @@ def extensions_for(table: Table) -> list[str]:
 
 
 def write_labelled(
-    table: Table, answers: Iterable[Answer], to: Target, raw: bool = False
+    table: Table, answers: Iterable[Answer], to: Target, raw: bool = False, added: Added = ADDED
 ) -> list[str]:
     """Write a table with an answer beside each of its rows. Says what else had to change."""
     kind, answers = _kind(to, extensions_for(table)), iter(answers)
-    names = unique_names([*table.columns, *ADDED])[len(table.columns) :]
+    names = unique_names([*table.columns, *added])[len(table.columns) :]
+    types = dict(zip(names, added.values(), strict=True))
     same, lines = isinstance(to, str | Path) and kind == table.kind, _Lines.of(kind, raw)
     notes = []
     with opened(to) as file:
         if same and table.dialect:
             _extend_delimited(table, answers, names, file, lines)
         elif same and table.sheet:
-            added = {number: values for number, *values in answers}
+            cells = {number: values for number, *values in answers}
             header = {table.header: names} if table.header else {}
             with tables.seekable(table.path) as source:
-                xlsx.add_cells(source, file, table.sheet, header | added)
+                xlsx.add_cells(source, file, table.sheet, header | cells)
         elif kind == ".jsonl" and table.kind in tables.JSON:
             _extend_json(table, answers, names, file)
         elif kind == ".parquet" and table.kind in tables.PARQUET:
-            _extend_parquet(table.batches(), answers, names, file)
+            _extend_parquet(table.batches(), answers, types, file)
         elif kind == ".parquet" and table.dialect:  # all text, so it too can go in batches
             batches = (pa.record_batch(chunk.to_dict("list")) for chunk in table.chunks())
-            _extend_parquet(batches, answers, names, file)
+            _extend_parquet(batches, answers, types, file)
         else:
             if table.sheet and isinstance(to, str | Path):
                 notes.append(
@@ -163,7 +165,7 @@ def _write_lines(lines: Iterable[str], file: IO[Any]) -> None:
 def _extend_delimited(
     table: Table, answers: Iterator[Answer], names: list[str], file: IO[bytes], out: _Lines
 ) -> None:
-    """The file's own lines, each with two more cells."""
+    """The file's own lines, each with more cells."""
     lone_column = table.dialect["delimiter"] == layout.NO_SEPARATOR
     out.separator = out.separator if lone_column else table.dialect["delimiter"]
     width = len(table.columns)
@@ -190,7 +192,7 @@ def _extend_delimited(
 def _extend_json(
     table: Table, answers: Iterator[Answer], names: list[str], file: IO[bytes]
 ) -> None:
-    """Each object's own line, with two more keys."""
+    """Each object's own line, with more keys."""
     for (_, *values), (_, record, line) in zip(answers, table.json_records(), strict=True):
         added = json.dumps(dict(zip(names, values, strict=True)), ensure_ascii=False)
         line = f"{line.rstrip()[:-1]}, {added[1:]}" if record else added
@@ -198,12 +200,12 @@ def _extend_json(
 
 
 def _extend_parquet(
-    batches: Iterator[pa.RecordBatch], answers: Iterator[Answer], names: list[str], file: IO[bytes]
+    batches: Iterator[pa.RecordBatch], answers: Iterator[Answer], added: Added, file: IO[bytes]
 ) -> None:
     def extended() -> Iterator[pa.RecordBatch]:
         for batch in batches:
             _, *columns = zip(*islice(answers, len(batch)), strict=True)
-            for name, kind, values in zip(names, ADDED.values(), columns, strict=True):
+            for (name, kind), values in zip(added.items(), columns, strict=True):
                 batch = batch.append_column(name, pa.array(values, kind))
             yield batch
 
