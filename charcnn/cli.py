@@ -10,7 +10,8 @@ from typing import NoReturn
 
 from charcnn.errors import UserError
 
-MODULES = ("app", "predict", "train", "search", "evaluate", "reproduce")  # in commands/
+# In commands/
+MODULES = ("app", "predict", "train", "search", "evaluate", "review", "reproduce")
 
 
 class Parser(argparse.ArgumentParser):

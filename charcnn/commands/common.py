@@ -5,8 +5,10 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any, Protocol
 
+from charcnn.errors import UserError
 from charcnn.training.run import READING, Run
 
 Handler = Callable[[argparse.Namespace], None]
@@ -45,6 +47,11 @@ def add_run_options(parser: argparse.ArgumentParser, *only: str) -> None:
 def reading(args: argparse.Namespace) -> dict[str, Any]:
     """The options that say how a table is read."""
     return {name: value for name, value in vars(args).items() if name in READING}
+
+
+def check_free(file: str | None, overwrite: bool) -> None:
+    if file and Path(file).expanduser().exists() and not overwrite:
+        raise UserError(f"{file} exists; choose another name or add --overwrite.")
 
 
 def print_json(value: Any) -> None:

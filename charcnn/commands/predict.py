@@ -7,7 +7,6 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import charcnn
@@ -69,7 +68,7 @@ def predict(args: argparse.Namespace) -> None:
     texts = args.texts + args.rest
     if bool(texts) == bool(args.file) or (args.out and not args.file):
         raise UserError("Give either some texts in quotes, or a table with --file (and --out).")
-    _check_free(args.out, args.overwrite)
+    common.check_free(args.out, args.overwrite)
     model = charcnn.load(args.model)
     if args.file:
         _predict_file(model, args)
@@ -132,11 +131,6 @@ def _stream_json(items: Iterable[dict[str, Any]]) -> None:
     print("[]" if opening == "[" else "]")
 
 
-def _check_free(file: str | None, overwrite: bool) -> None:
-    if file and Path(file).expanduser().exists() and not overwrite:
-        raise UserError(f"{file} exists; choose another name or add --overwrite.")
-
-
 def _add_explain(parser: argparse.ArgumentParser) -> None:
     common.add_model(parser)
     parser.add_argument("text", metavar="TEXT")
@@ -155,7 +149,7 @@ def _add_explain(parser: argparse.ArgumentParser) -> None:
 
 def explain(args: argparse.Namespace) -> None:
     """Score each character of a text for or against a class."""
-    _check_free(args.html, args.overwrite)
+    common.check_free(args.html, args.overwrite)
     why = charcnn.load(args.model).explain(args.text, args.method, args.target, args.against)
     common.print_notes(why.note)
     if args.json:

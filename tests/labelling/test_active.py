@@ -1,0 +1,52 @@
+import numpy as np
+
+from charcnn.labelling import active
+from charcnn.labelling.active import Estimate, Loop, best_cover
+from tests import topics
+
+TABLE = topics.table(300)
+TEXTS, LABELS, CLASSES = TABLE.text.tolist(), TABLE.label.tolist(), list(topics.WORDS)
+
+
+def test_every_row_with_a_text_and_no_label_is_asked_about_once():
+    texts = [*TEXTS[:8], " ", TEXTS[1], TEXTS[1], "球队", "球队"]
+    loop, asked = Loop(texts, {0: "fruit"}), []
+    while batch := loop.next_batch(CLASSES, dict.fromkeys(asked)):
+        asked += batch
+    assert sorted(asked) == [*range(1, 8), *range(9, 13)]
+
+
+def test_one_row_in_five_is_random_whatever_the_model_thinks():
+    loop, answers = Loop(TEXTS, {}), {}
+    while len(answers) < 20:
+        answers |= {row: LABELS[row] for row in loop.next_batch(["1", "2", *CLASSES], answers)}
+    assert loop.drawn(answers)[:4] == loop.order[:4]
+    assert len(loop.drawn(answers)) < 8
+    assert loop.estimate(CLASSES, answers) is None
+
+
+def test_the_estimate_rests_on_random_rows_that_the_model_has_not_learnt():
+    loop = Loop(TEXTS, {})
+    answers = {row: LABELS[row] for row in loop.order[:20] + loop.order[100:140]}
+    wrong = {label: CLASSES[i - 1] for i, label in enumerate(CLASSES)}
+    answers |= {row: wrong[LABELS[row]] for row in loop.order[:2] + loop.order[100:104]}
+    answers[loop.order[2]] = None
+    estimate = loop.estimate(CLASSES, answers)
+    assert (estimate.labels, estimate.rows, estimate.accuracy) == (59, 19, 17 / 19)
+    assert estimate.interval[0] < 17 / 19 < estimate.interval[1]
+    assert estimate.trend == "settled"
+
+
+def test_more_labels_are_advised_only_while_answers_move_and_the_score_has_not_stalled():
+    def trend(rows, earlier):
+        return Estimate(200, rows, 0.6, [0.5, 0.7], earlier, changed=0.3).trend
+
+    assert [trend(40, 0.5), trend(40, 0.6), trend(10, 0.6)] == ["rising", "flat", "rising"]
+
+
+def test_cover_takes_one_doubtful_row_from_each_cluster_that_has_no_label(monkeypatch):
+    monkeypatch.setattr(active, "CANDIDATES", 30)
+    cluster = np.arange(40) // 10
+    pool = np.eye(4)[cluster] + np.random.default_rng(0).normal(0, 0.01, (40, 4))
+    chosen = best_cover(np.vstack([pool, np.eye(4)[:1]]), margins=1.0 * (cluster == 3), count=2)
+    assert sorted(cluster[chosen]) == [1, 2]
