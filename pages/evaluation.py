@@ -8,7 +8,7 @@ from charcnn.ui import state
 from charcnn.ui.picker import choose_model, model_picker
 from charcnn.ui.server import access, visitor
 from charcnn.ui.views import confusions, evaluation, rows, upload
-from charcnn.ui.widgets import beside, plain, settings
+from charcnn.ui.widgets import beside, plain, said, settings
 
 OFFLINE = "cldr"  # the bundled model whose rows are generated
 SPLITS = ["test", "train"]
@@ -46,12 +46,12 @@ card = recorded[name] if name else model.card
 opened = st.session_state.setdefault("opened", set())
 predictions, problem = None, ""
 if name:
-    problem = f"The weights of {name} are not here, so its texts cannot be listed."
+    problem = f"The weights of {plain(name)} are not here, so its texts cannot be listed."
 elif (model.name, split) in opened:
     try:
         predictions = rows.predictions(model, split)
     except UserError as error:
-        problem = str(error)
+        problem = said(error)
 figures = predictions.scores if predictions and predictions.is_done() else card["metrics"][split]
 notes = ["A recorded run: its weights are not here."] if name else []
 notes += evaluation.about_rows(card, split, predictions)
@@ -88,7 +88,7 @@ if matrix.open:
                 if not problem:
                     opened.add((model.name, split))
                     st.rerun()
-                st.info(f"{plain(problem)} The matrix is the one on its card.")
+                st.info(f"{problem} The matrix is the one on its card.")
                 if not name and rows.is_missing(model, split):
                     rows.offer_download(card["data"]["name"])
                     offer = f"Or try {plain(OFFLINE)}, whose rows need no download"

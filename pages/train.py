@@ -8,8 +8,9 @@ from charcnn.ui.widgets import component
 
 st.title("Train")
 st.caption(
-    "Pick some labelled text and an architecture, and watch a network learn. "
-    "It carries on if you leave this page."
+    "Training shows a network labelled texts again and again, and nudges it after each mistake; "
+    "it carries on if you leave this page. The **loss** is how wrong it still is, and the **dev "
+    "accuracy** how often it is right on rows that are kept from it."
 )
 
 class_panel()

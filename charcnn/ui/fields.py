@@ -1,4 +1,4 @@
-"""The app's fields for the options that say how a table is read. Both uploads have them."""
+"""The app's fields for the command line's options, so that a message names what a page offers."""
 
 import re
 
@@ -11,6 +11,14 @@ NAMES = {
     "sep": "Separator",
     "charset": "Charset",
     "raw": "Leave cells as they are",
+    "vectors": "Word vectors",
+}
+# Advice that only a command line can follow, and what the app offers in its place.
+ADVICE = {
+    "; give a file.": "; upload some under “Your own file” on the Evaluation page.",
+    " or overwrite it.": ", or delete that model first.",
+    ", or allow the copies with --keep-overlap.": ".",
+    "give --thesaurus the path of": "install",
 }
 # The usual ones. Any other can be typed.
 CHARSETS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "gb18030", "shift-jis")
@@ -18,6 +26,8 @@ CHARSETS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "gb180
 
 def naming_fields(message: str) -> str:
     """A message with the app's fields in place of the command line's options."""
+    for advice, offer in ADVICE.items():
+        message = message.replace(advice, offer)
     for option, name in NAMES.items():
         message = re.sub(rf"--{option.replace('_', '-')}\b", f"“{name}”", message)
     return message

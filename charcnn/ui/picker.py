@@ -12,6 +12,8 @@ from charcnn.ui import examples, state
 from charcnn.ui.server import access, visitor
 from charcnn.ui.widgets import plain
 
+FOLLOW_SECONDS = 5
+
 
 def model_picker() -> Classifier:
     """Draw the picker and return the visitor's model."""
@@ -22,7 +24,16 @@ def model_picker() -> Classifier:
     st.selectbox("Model", list(cards), key="picked", on_change=_pick)
     for problem in problems:
         st.caption(f":material/warning: {plain(problem)}")
+    if not me.teacher:
+        _follow_publishing(list(cards))
     return model
+
+
+@st.fragment(run_every=FOLLOW_SECONDS)
+def _follow_publishing(listed: list[str]) -> None:
+    """Run a student's page again when the teacher publishes a model or takes one back."""
+    if list(access.models(visitor.current())[0]) != listed:
+        st.rerun()
 
 
 def current_model() -> Classifier:

@@ -16,7 +16,7 @@ from charcnn.errors import UserError
 from charcnn.figures import saliency
 from charcnn.ui import examples, picker, state
 from charcnn.ui.server import access, choices, lanes, visitor
-from charcnn.ui.widgets import component, plain, web_file
+from charcnn.ui.widgets import component, said, web_file
 
 LOGO = str(paths.ASSETS / "web" / "logo.svg")
 
@@ -54,7 +54,7 @@ def run(pages: Mapping[str, Sequence[Any]]) -> None:
             component("tools", data=data, width="content", on_kept_change=_take_kept)
         page.run()
     except UserError as error:
-        st.error(plain(str(error)))
+        st.error(said(error))
 
 
 def _follow_link() -> None:

@@ -8,8 +8,10 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from charcnn import paths
+from charcnn.errors import UserError
 from charcnn.figures import prediction, saliency, theme
 from charcnn.saliency import Explanation
+from charcnn.ui.fields import naming_fields
 from charcnn.ui.server import visitor
 
 # After reading escapes, Streamlit still rewrites :smile:, arrows, dashes and addresses.
@@ -24,6 +26,11 @@ def plain(text: str) -> str:
     """Text that shows as typed, on one line, in Markdown and in widgets' labels."""
     joined = _REWRITTEN.sub("\\g<0>\N{WORD JOINER}", " ".join(text.split()))
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+
+
+def said(error: UserError) -> str:
+    """An error as Markdown, in the app's words."""
+    return plain(naming_fields(str(error)))
 
 
 def show(figure: go.Figure, name: str = "figure", **options: Any) -> None:

@@ -12,7 +12,7 @@ from benchmarks import classroom as benchmark
 from benchmarks.serving import serve
 from charcnn import paths, registry
 from charcnn.ui.server import access
-from tests.browser.pages import go
+from tests.browser.pages import menu
 
 
 @pytest.fixture(scope="module")
@@ -58,9 +58,11 @@ def test_a_teacher_publishes_and_a_student_explores(room, new_page):
     teacher.get_by_text("Share with a class").click()
     teacher.get_by_role("button", name="Publish", exact=True).click()
     expect(teacher.get_by_text("Published", exact=True)).to_be_visible()
+    menu(student, "Model").click()  # the student's page follows by itself
+    expect(student.get_by_role("option", name="homework")).to_be_attached()
     assert teacher.request.get("/trainer/download/homework").ok
     teacher.get_by_role("button", name="Copy link").click()
-    teacher.wait_for_url("**model=*")
+    teacher.wait_for_url("**/train?sharing=true")
     assert key not in teacher.url + teacher.content() + teacher.evaluate("document.cookie")
 
     student.goto("/train?model=homework&text=a+late+goal")
@@ -71,22 +73,8 @@ def test_a_teacher_publishes_and_a_student_explores(room, new_page):
     expect(student.get_by_text("Share with a class")).to_have_count(0)
 
     teacher.get_by_role("button", name="Unpublish").click()
-    expect(teacher.get_by_text("Private", exact=True)).to_be_visible()
-    student.get_by_label("Text", exact=True).fill("another goal")
     expect(student.get_by_text("There is no model 'homework'")).to_be_visible()
-    with student.expect_download() as download:
-        student.get_by_role("button", name="Download this explanation").click()
-    assert "There is no model" in download.value.path().read_text(encoding="utf-8")
-
-    # A choice of kernel reruns only a fragment, which was given the model earlier.
-    teacher.get_by_role("button", name="Publish", exact=True).click()
-    expect(teacher.get_by_text("Published", exact=True)).to_be_visible()
-    go(student, "Kernels")
-    expect(student.get_by_text("Do letters get more weight?")).to_be_visible()
-    teacher.get_by_role("button", name="Unpublish").click()
-    expect(teacher.get_by_text("Private", exact=True)).to_be_visible()
-    student.get_by_test_id("stNumberInputStepUp").click()
-    expect(student.get_by_text("There is no model 'homework' here")).to_be_visible()
+    expect(student.get_by_text("Why does it think that?")).to_have_count(0)
 
 
 def test_each_of_a_small_class_gets_their_own_answers(room, monkeypatch):

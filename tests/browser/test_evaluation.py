@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 import charcnn
 from charcnn import held_out
 from tests import noisy
+from tests.browser.pages import go
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +69,9 @@ def test_an_upload_is_labelled_evaluated_and_downloaded(page, model, tmp_path):
     page.get_by_text("Evaluate on it").click()
     expect(page.get_by_text("right on 3 rows")).to_be_visible()
     assert download(page, "Download the result", ";").equals(result)
+    go(page, "Compare")
+    go(page, "Evaluation")
+    expect(page.get_by_text("right on 3 rows")).to_be_visible()  # the file and the job have waited
     page.get_by_text("No header").click()
     expect(page.get_by_text("“Label column”")).to_be_visible()
 

@@ -53,7 +53,9 @@ def scores_for(page, text):
     return json.loads(page.get_by_test_id("saliency").get_attribute("data-scores"))
 
 
-def test_it_opens_explained_and_keeps_up_with_fast_typing(page, news):
+@pytest.mark.parametrize("window", ["page", "firefox"])
+def test_it_opens_explained_and_keeps_up_with_fast_typing(request, window, news):
+    page = request.getfixturevalue(window)
     box = visit(page)
     assert any(scores_for(page, examples.first(news)))
     expect(page.get_by_test_id("saliency")).to_be_in_viewport()

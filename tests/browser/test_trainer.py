@@ -4,6 +4,7 @@ import zipfile
 from playwright.sync_api import expect
 
 from charcnn.data import generated
+from tests.browser.pages import go
 
 SLOW = 120_000  # ms, for the steps that import Gradio or PyTorch on a busy machine
 MARKUP = "<!-- <b>x</b> & ${a} {{b}} `c`"
@@ -27,9 +28,11 @@ def test_upload_train_reload_stop_and_type(page, app, tmp_path):
     expect(tab.locator("#data")).to_contain_text("600 rows in 4 classes")
     expect(tab.locator("#data")).to_contain_text(MARKUP)
     expect(tab.get_by_label("Data set", exact=True)).to_be_hidden()  # the file has taken its place
-    choose(tab, "Architecture", "CNN-A")
-    tab.get_by_label("Name", exact=True).fill("birds")
+    expect(tab.get_by_label("Best result")).to_be_checked()
+    expect(tab.get_by_label("Architecture")).to_be_hidden()
+    tab.get_by_label("Watch a ConvNet learn from nothing").check()
     tab.get_by_text("Advanced").click()
+    tab.get_by_label("Name", exact=True).fill("birds")
     tab.get_by_label("Epochs").fill("9999")
     command = "charcnn train birds.csv --name=birds --arch=cnn-a --epochs=9999"
     expect(tab.locator("#command").get_by_role("textbox")).to_have_value(command)
@@ -50,18 +53,23 @@ def test_upload_train_reload_stop_and_type(page, app, tmp_path):
     expect(page.get_by_test_id("saliency")).to_have_text("ab violin cd")
     expect(page.get_by_text("zephyr").first).to_be_visible()  # one of the new model's classes
 
-    page.get_by_role("link", name="Train", exact=True).click()
+    go(page, "Train")
+    expect(tab.locator("#data")).to_contain_text("600 rows in 4 classes")  # the form has waited
+    tab.get_by_text("Advanced").click()
+    expect(tab.locator("#command").get_by_role("textbox")).to_have_value(command)
+    page.get_by_text("Share with a class").click()
     models = tab.locator("#models .entry")
     with page.expect_download() as download:
         models.filter(has_text="birds").get_by_role("link", name="Download").click()
-    download.value.save_as(tmp_path / "copy.zip")
-    with zipfile.ZipFile(tmp_path / "copy.zip") as archive:
+    download.value.save_as(tmp_path / "clips v1.2.zip")
+    with zipfile.ZipFile(tmp_path / "clips v1.2.zip") as archive:
         assert archive.namelist() == ["birds/card.json", "birds/model.safetensors"]
     page.on("dialog", lambda dialog: dialog.accept("finches"))
     models.filter(has_text="birds").get_by_role("button", name="Rename").click()
-    tab.locator("#import input[type=file]").set_input_files(tmp_path / "copy.zip")
-    expect(models.filter(has_text="copy")).to_be_visible()
-    for name in ("finches", "copy"):
+    tab.locator("#import input[type=file]").set_input_files(tmp_path / "clips v1.2.zip")
+    expect(models.filter(has_text="clips v1.2")).to_be_visible()
+    expect(page.get_by_test_id("stText").filter(has_text="finches")).to_be_visible()
+    for name in ("finches", "clips v1.2"):
         models.filter(has_text=name).get_by_role("button", name="Delete").click()
         expect(models.filter(has_text=name)).to_have_count(0)
         assert not (app.home / "models" / name).exists()

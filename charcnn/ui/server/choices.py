@@ -84,6 +84,8 @@ class Choices:
     data_set: str | None = None
     label: str | None = None
     draw: Index = 0
+    # Train
+    sharing: bool = False
 
     def choose_model(self, name: str) -> None:
         """The number of a kernel, a layer or a class means nothing in another model."""

@@ -9,7 +9,7 @@ from charcnn.errors import UserError
 from charcnn.figures.saliency import escape
 from charcnn.training import background, jobs
 from charcnn.ui.fields import naming_fields
-from charcnn.ui.trainer import look
+from charcnn.ui.trainer import look, preview
 
 Listed = list[tuple[jobs.Job, dict[str, Any]]]
 WORDS = {
@@ -30,11 +30,13 @@ def of_jobs(listed: Listed) -> str:
     return "".join(_job(job, state) for job, state in listed)
 
 
-def of_progress(report: dict[str, Any], running: bool) -> str:
-    if not running:
+def of_progress(report: dict[str, Any], data: str | None) -> str:
+    """`data` is what the running job trains on, if one is running."""
+    if data is None:
         return ""
     if not report:
-        return "<progress></progress>" + look.paragraph("Reading the data and getting started.")
+        fetching = f"Downloading {data}; Stop cancels it." if preview.downloads(data) else ""
+        return "<progress></progress>" + look.paragraph(fetching or "Reading the data.")
     figures = [
         f"Epoch {min(int(report['epoch']) + 1, report['epochs'])} of {report['epochs']}",
         *(f"loss {loss:.3f}" for _, loss in report["curve"][-1:]),

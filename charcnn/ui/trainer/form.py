@@ -13,15 +13,17 @@ from charcnn.errors import UserError
 from charcnn.models import presets
 from charcnn.training.run import Run
 from charcnn.ui.fields import CHARSETS, NAMES
-from charcnn.ui.trainer.look import uploads_only
 
 FIRST_DATA = "cldr"  # it needs no network
+GOALS = {presets.DEFAULT: "Best result", "cnn-a": "Watch a ConvNet learn from nothing"}
 AUTOMATIC = ("automatic", "")
 Values = dict[Any, Any]  # by control
 
 
 class Form:
     def __init__(self) -> None:
+        goals = [(goal, arch) for arch, goal in GOALS.items()]
+        self.goal = gr.Radio(goals, value=presets.DEFAULT, label="What for?", elem_id="goal")
         self.named = gr.Dropdown(_data_sets(), value=FIRST_DATA, label="Data set", filterable=False)
         self.file = _upload("Or your own table: CSV, Excel, JSON Lines or Parquet", "table")
         with gr.Column(visible=False) as self.columns:
@@ -45,25 +47,33 @@ class Form:
                     min_width=280,
                 )
         titles = [(preset.title, arch) for arch, preset in presets.PRESETS.items()]
-        with gr.Row():
-            self.arch = gr.Dropdown(
-                titles, value=presets.DEFAULT, label="Architecture", filterable=False
-            )
-            self.name = gr.Textbox(label="Name", placeholder="a new one", max_length=80)
         with gr.Accordion("Advanced", open=False):
+            with gr.Row():
+                self.arch = gr.Dropdown(
+                    titles, value=presets.DEFAULT, label="Architecture", filterable=False
+                )
+                self.name = gr.Textbox(label="Name", placeholder="a new one", max_length=80)
             with gr.Row():
                 self.recipe = _choice("Recipe", _recipes(presets.DEFAULT))
                 self.encoding = _choice("Encoding", _encodings(presets.DEFAULT))
             with gr.Row():
-                self.epochs = gr.Textbox(label="Epochs", placeholder="the recipe's", max_length=5)
-                self.seed = gr.Number(0, label="Seed", precision=0)
+                self.epochs = gr.Textbox(
+                    label="Epochs",
+                    info="Passes over the rows.",
+                    placeholder="the recipe's",
+                    max_length=5,
+                )
+                self.seed = gr.Number(0, label="Seed", info="Fixes the random start.", precision=0)
             self.thesaurus = gr.Checkbox(label="Swap in English synonyms from a thesaurus")
             self.groups, self.options = {}, {}
             for arch in presets.PRESETS:
                 with gr.Row(visible=arch == presets.DEFAULT) as self.groups[arch]:
                     self.options[arch] = _options(arch)
             self.test = _upload("A test table (without one, rows are held out)", "test-table")
-            self.vectors = _upload("A word2vec file", "vectors", visible=False)
+            self.vectors = _upload(NAMES["vectors"], "vectors", visible=False)
+            self.command = gr.Textbox(
+                label="The same on a command line", buttons=["copy"], elem_id="command"
+            )
 
     def layout_controls(self) -> list[Any]:
         """Those that decide which columns the file has."""
@@ -120,6 +130,8 @@ class Form:
     def for_arch(self, arch: str) -> dict[Any, Any]:
         """Offer what this architecture has, and nothing else."""
         return {group: gr.update(visible=name == arch) for name, group in self.groups.items()} | {
+            self.goal: gr.update(value=arch if arch in GOALS else None),
+            self.arch: gr.update(value=arch),
             self.recipe: gr.update(choices=_recipes(arch), value="default"),
             self.encoding: gr.update(choices=_encodings(arch), value=""),
             self.vectors: gr.update(visible=presets.preset(arch).vectors),
@@ -174,4 +186,4 @@ def _typed_choice(label: str, names: Iterable[str]) -> gr.Dropdown:
 
 
 def _upload(label: str, name: str, visible: bool = True) -> gr.File:
-    return uploads_only(gr.File(label=label, elem_id=name, elem_classes="upload", visible=visible))
+    return gr.File(label=label, elem_id=name, elem_classes="upload", visible=visible)

@@ -74,19 +74,6 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
-def uploads_only(component: Any) -> Any:
-    """Gradio would fetch an address that a browser sent in place of an uploaded file."""
-    keep = component.async_move_resource_to_block_cache
-
-    async def checked(path: Any) -> Any:
-        if str(path).lower().startswith(("http://", "https://")):
-            raise gr.Error("Upload the file itself.", print_exception=False)
-        return await keep(path)
-
-    component.async_move_resource_to_block_cache = checked
-    return component
-
-
 @contextmanager
 def mistakes(notice: list[str]) -> Iterator[None]:
     """Add a user's mistake to `notice`, as HTML."""

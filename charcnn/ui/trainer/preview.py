@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from charcnn.data import catalogue
 from charcnn.data.audit import audit, findings
 from charcnn.data.layout import Reading
 from charcnn.data.sources import read_source
@@ -24,6 +25,8 @@ _audit = lru_cache(maxsize=8)(audit)  # an upload's path changes with its conten
 
 def of_data(run: Run) -> str:
     """The first rows, with the chosen columns marked, and the audit's findings."""
+    if downloads(run.data):
+        return look.paragraph(f"{run.data} is downloaded when you press Train. Stop cancels it.")
     notice: list[str] = []
     rows, roles = pd.DataFrame(), {}
     with look.mistakes(notice):
@@ -36,6 +39,11 @@ def of_data(run: Run) -> str:
     return _table(rows, roles) + "".join(notice)
 
 
+def downloads(data: str) -> bool:
+    entry = catalogue.find(data)
+    return bool(entry and entry.hub) and not catalogue.is_available(data)
+
+
 def sheets_of(file: str) -> list[str]:
     with suppress(UserError):
         return sheet_names(file)
@@ -43,7 +51,7 @@ def sheets_of(file: str) -> list[str]:
 
 
 def audited(run: Run) -> dict[str, Any]:
-    with _AUDITING:  # the estimate asks too, and a large table should be read once
+    with _AUDITING:  # a large table should be read once
         return _audit(run.data, run.test, **run.reading() | {"text": tuple(run.text or ())})
 
 

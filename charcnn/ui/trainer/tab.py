@@ -1,7 +1,8 @@
-"""The tab's layout and events. Its state is on disk, so a reload loses nothing."""
+"""The tab's layout and events. Jobs are on disk and the form is kept, so a reload loses nothing."""
 
 import json
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from charcnn.ui.trainer import board, curves, look, preview
 from charcnn.ui.trainer.form import AUTOMATIC, Form, Values
 from charcnn.ui.trainer.look import QUIET
 
+TAB_NAME = "() => (sessionStorage.trainer ??= String(Math.random()))"
+
 
 def build() -> gr.Blocks:
     with gr.Blocks(title="Train · charcnn", analytics_enabled=False, fill_width=True) as blocks:
@@ -26,9 +29,6 @@ def build() -> gr.Blocks:
                 problem = look.panel("problem")
                 train = gr.Button("Train", variant="primary")
                 notice = look.panel("notice")
-                command = gr.Textbox(
-                    label="The same on a command line", buttons=["copy"], elem_id="command"
-                )
             with gr.Column(scale=3, min_width=300):
                 live = Live()
                 gr.HTML("<h2>The data</h2>")
@@ -39,7 +39,7 @@ def build() -> gr.Blocks:
             label="Import a downloaded model", elem_id="import", elem_classes="upload"
         )
 
-        _connect_form(blocks, form, data, command, problem)
+        _connect_form(blocks, form, data, problem)
         refresh = live.connect(blocks)
 
         def submit(values: Values) -> str:
@@ -51,7 +51,7 @@ def build() -> gr.Blocks:
         train.click(submit, form.controls(), notice, **QUIET).then(**refresh)
         live.jobs.click(_press, None, notice, **QUIET).then(**refresh)
         live.models.click(_press, None, shelf_notice, **QUIET).then(**refresh)
-        look.uploads_only(archive).upload(_import, archive, [shelf_notice, archive], **QUIET)
+        archive.upload(_import, archive, [shelf_notice, archive], **QUIET)
     return blocks.queue(api_open=False, default_concurrency_limit=4, max_size=100)
 
 
@@ -99,7 +99,9 @@ class Live:
             updates[self.curves] = gr.update(value=figure, visible=bool(runs))
             figure = curves.kernels(job)
             updates[self.kernels] = gr.update(value=figure, visible=figure is not None)
-            updates[self.progress] = board.of_progress(report, bool(running))
+            updates[self.progress] = board.of_progress(
+                report, running[0].run.data if running else None
+            )
         if "models" in changed:
             names = [
                 card["name"] for card in registry.read_cards()[0] if card["training"]["history"]
@@ -108,7 +110,10 @@ class Live:
         return updates
 
 
-def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, problem: Any) -> None:
+def _connect_form(blocks: gr.Blocks, form: Form, data: Any, problem: Any) -> None:
+    tab = gr.Textbox(visible=False)  # a random name for the browser's tab
+    kept: dict[str, Values] = {}  # by that name; only the teacher's tabs get this far
+
     def new_file(file: str | None) -> dict[Any, Any]:
         sheets = preview.sheets_of(file) if file else []
         cleared = dict.fromkeys(form.layout_controls(), "") | {form.no_header: False}
@@ -129,13 +134,26 @@ def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, proble
             form.label: gr.update(choices=[AUTOMATIC, *names], value=""),
         }
 
-    def show_data(values: Values) -> str:
-        problems: list[str] = []
-        with look.mistakes(problems):
-            return preview.of_data(form.source(values))
-        return problems[0]
+    def restore(tab_id: str) -> dict[Any, Any]:
+        """The form as this tab left it, with the menus that go with its file and architecture."""
+        if not (values := kept.get(tab_id)):
+            return {tab: tab_id}
+        updates = form.for_arch(values[form.arch]) | new_file(values[form.file])
+        updates |= new_layout(values)
+        for control, value in values.items():
+            menu = updates.get(control)
+            updates[control] = menu | {"value": value} if isinstance(menu, dict) else value
+        return updates
+
+    def show_data(values: Values) -> Iterator[str]:
+        yield "<progress></progress>" + look.paragraph("Reading the rows.")  # not the last set's
+        shown: list[str] = []
+        with look.mistakes(shown):
+            shown.append(preview.of_data(form.source(values)))
+        yield shown[0]
 
     def describe(values: Values) -> tuple[str, str]:
+        kept[values[tab]] = values
         problems: list[str] = []
         with look.mistakes(problems):
             return form.run(values).command(), ""
@@ -143,15 +161,29 @@ def _connect_form(blocks: gr.Blocks, form: Form, data: Any, command: Any, proble
 
     latest: dict[str, Any] = {"trigger_mode": "always_last", "concurrency_limit": 1} | QUIET
     columns, layout = [form.text, form.label], form.layout_controls()
-    form.file.change(new_file, form.file, [form.columns, form.named, *layout, *columns], **QUIET)
-    gr.on([c.change for c in layout], new_layout, {form.file, *layout}, columns, **latest)
-    depending = [*form.groups.values(), form.recipe, form.encoding, form.vectors]
-    form.arch.change(form.for_arch, form.arch, depending, **QUIET)
+    of_file = [form.columns, form.named, *layout, *columns]
+    of_arch = [
+        *form.groups.values(),
+        form.goal,
+        form.arch,
+        form.recipe,
+        form.encoding,
+        form.vectors,
+    ]
+    # These follow the user's own changes only, or they would undo what `restore` sets.
+    gr.on([form.file.upload, form.file.clear], new_file, form.file, of_file, **QUIET)
+    gr.on([c.input for c in layout], new_layout, {form.file, *layout}, columns, **latest)
+    for menu in (form.goal, form.arch):
+        menu.input(form.for_arch, menu, of_arch, **QUIET)
+
     sources, controls = set(form.data_controls()), form.controls()
-    changes = [blocks.load, *(control.change for control in sources)]
-    gr.on(changes, show_data, sources, data, **latest)
-    changes = [blocks.load, *(control.change for control in controls)]
-    gr.on(changes, describe, controls, [command, problem], **latest)
+    everything = {tab, *controls, *of_file, *of_arch}
+    loaded = blocks.load(restore, tab, everything, js=TAB_NAME, **QUIET).then
+    gr.on([control.change for control in sources], show_data, sources, data, **latest)
+    changes = [control.change for control in controls]
+    gr.on(changes, describe, {tab, *controls}, [form.command, problem], **latest)
+    loaded(show_data, sources, data, **latest)
+    loaded(describe, {tab, *controls}, [form.command, problem], **latest)
 
 
 def _press(event: gr.EventData) -> str:

@@ -18,7 +18,7 @@ from charcnn.ui.server import access, visitor
 from charcnn.ui.state import bind
 from charcnn.ui.views import rows, waiting
 from charcnn.ui.views.evaluation import percent
-from charcnn.ui.widgets import plain, show
+from charcnn.ui.widgets import plain, said, show
 
 
 def board(model: Classifier, peers: list[Card]) -> None:
@@ -86,7 +86,7 @@ def gap(first: Classifier, second: Classifier) -> None:
     try:
         both = [rows.predictions(model) for model in (first, second)]
     except UserError as error:
-        st.caption(f"{plain(str(error))} McNemar's test needs them.")
+        st.caption(f"{said(error)} McNemar's test needs them.")
         if rows.is_missing(first):
             rows.offer_download(first.card["data"]["name"])
         return

@@ -14,7 +14,7 @@ from charcnn.ui import state
 from charcnn.ui.server import access, lanes, visitor
 from charcnn.ui.server.visitor import Question, Visitor
 from charcnn.ui.views import rows, waiting
-from charcnn.ui.widgets import plain, show
+from charcnn.ui.widgets import plain, said, show
 
 
 def sources_panel(model: Classifier) -> None:
@@ -25,7 +25,7 @@ def sources_panel(model: Classifier) -> None:
     try:
         split = rows.predictions(model, "train").split
     except UserError as error:
-        st.info(plain(str(error)))
+        st.info(said(error))
         if rows.is_missing(model, "train"):
             rows.offer_download(model.card["data"]["name"])
         return

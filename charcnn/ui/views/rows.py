@@ -9,7 +9,7 @@ from charcnn.data import catalogue, hub
 from charcnn.errors import UserError
 from charcnn.ui.picker import confirm
 from charcnn.ui.server import access, lanes, publishing, visitor
-from charcnn.ui.widgets import plain
+from charcnn.ui.widgets import plain, said
 
 
 def is_missing(model: Classifier, split: str = "test") -> bool:
@@ -47,13 +47,13 @@ def offer_download(name: str) -> None:
         try:
             catalogue.download(to_supply[0])  # this only says which files to supply
         except UserError as error:
-            st.caption(plain(str(error)))
+            st.caption(said(error))
     elif st.button(f"Download {plain(name)}", icon=":material/download:", type="primary"):
         try:
             with st.spinner("Downloading from the Hugging Face Hub", show_time=True), hub.asked():
                 catalogue.download(name)
         except UserError as error:
-            st.error(plain(str(error)))
+            st.error(said(error))
         else:
             st.rerun()
 

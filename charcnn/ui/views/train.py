@@ -7,6 +7,7 @@ import streamlit as st
 from charcnn import library
 from charcnn.data import catalogue
 from charcnn.errors import UserError
+from charcnn.ui import state
 from charcnn.ui.server import classroom, publishing, visitor
 from charcnn.ui.widgets import plain
 
@@ -16,34 +17,40 @@ ACTIONS = {
 }
 
 
-@st.fragment
 def class_panel() -> None:
-    """Opening it runs it again, so it lists a model that has only just been trained."""
     if not visitor.current().teacher:
         return
-    with st.expander("Share with a class", icon=":material/groups:", on_change="rerun"):
-        if classroom.ROOM.shared:
-            st.caption("Students on this network open:")
-            addresses = "\n".join(classroom.students_addresses())
-            st.code(addresses or classroom.NO_NETWORK, language=None)
-        else:
-            st.markdown("To let students in, start the app with `charcnn app --classroom`.")
+    panel = st.expander("Share with a class", icon=":material/groups:", **state.bind("sharing"))
+    if panel.open:
+        with panel:
+            _sharing()
+
+
+@st.fragment(run_every=2)
+def _sharing() -> None:
+    """The trainer is another app, which tells this one nothing when a model comes or goes."""
+    if classroom.ROOM.shared:
+        st.caption("Students on this network open:")
+        addresses = "\n".join(classroom.students_addresses())
+        st.code(addresses or classroom.NO_NETWORK, language=None)
+    else:
+        st.markdown("To let students in, start the app with `charcnn app --classroom`.")
+    st.caption(
+        "They get the bundled models and those that you publish, without your rows. "
+        "A model that reads words shows them its vocabulary."
+    )
+    published = publishing.published()
+    for name in library.own():
+        _row("model", name, name in published)
+    if sets := [name for name in catalogue.names() if _is_local_copy(name)]:
         st.caption(
-            "They get the bundled models and those that you publish, without your rows. "
-            "A model that reads words shows them its vocabulary."
+            "Students read one of these folders of CHARCNN_DATA only if you publish it, or if "
+            "it holds the very rows that charcnn's own figures were measured on."
         )
-        published = publishing.published()
-        for name in library.own():
-            _row("model", name, name in published)
-        if sets := [name for name in catalogue.names() if _is_local_copy(name)]:
-            st.caption(
-                "Students read one of these folders of CHARCNN_DATA only if you publish it, or if "
-                "it holds the very rows that charcnn's own figures were measured on."
-            )
-        for name in sets:
-            _row("set", name, publishing.is_set_published(name))
-        if problem := st.session_state.pop("publishing_problem", None):
-            st.error(plain(problem))
+    for name in sets:
+        _row("set", name, publishing.is_set_published(name))
+    if problem := st.session_state.pop("publishing_problem", None):
+        st.error(plain(problem))
 
 
 def _is_local_copy(name: str) -> bool:

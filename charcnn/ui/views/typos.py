@@ -17,7 +17,7 @@ from charcnn.text.typos import KINDS, misspell
 from charcnn.ui import examples
 from charcnn.ui.state import bind
 from charcnn.ui.views import rows, waiting
-from charcnn.ui.widgets import plain, settings, show
+from charcnn.ui.widgets import said, settings, show
 
 MAX_LENGTH = 300  # characters of a typed text that the curves use
 PERCENTS = range(0, 101, 10)
@@ -56,8 +56,8 @@ def curves(models: Sequence[Classifier], text: str, share: float, kinds: Sequenc
     except UserError as error:
         lines, measure = _steadiness(models, text, kinds), "Answer unchanged"
         note = (
-            f"{error} So this is not accuracy: it is how often each model keeps the answer that it "
-            "gave on the clean text, over your text and the examples."
+            f"{said(error)} So this is not accuracy: it is how often each model keeps the "
+            "answer that it gave on the clean text, over your text and the examples."
         )
     else:
         lines, measure = _accuracy(models, sample, kinds), "Accuracy"
@@ -66,7 +66,7 @@ def curves(models: Sequence[Classifier], text: str, share: float, kinds: Sequenc
             "On so few rows, a gap of a few points may be chance."
         )
     show(comparison.decay(lines, measure, share), "typos")
-    st.caption(plain(note))
+    st.caption(note)
 
 
 def _accuracy(

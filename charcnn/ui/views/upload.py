@@ -23,7 +23,7 @@ from charcnn.errors import UserError
 from charcnn.ui.fields import CHARSETS, NAMES, naming_fields
 from charcnn.ui.server import lanes
 from charcnn.ui.views import confusions, evaluation, rows
-from charcnn.ui.widgets import plain
+from charcnn.ui.widgets import plain, said
 
 T = TypeVar("T")
 CHUNK = 200  # rows between two moves of the progress bar
@@ -37,7 +37,7 @@ def own_file(model: Classifier, file: Any) -> None:
             path.write_bytes(file.getvalue())
             _show(model, path, file.file_id)
     except UserError as error:
-        st.error(plain(naming_fields(str(error))))
+        st.error(said(error))
 
 
 def forget() -> None:

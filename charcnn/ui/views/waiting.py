@@ -12,7 +12,7 @@ from charcnn.errors import UserError
 from charcnn.saliency import Explanation
 from charcnn.ui.picker import confirm
 from charcnn.ui.server import lanes
-from charcnn.ui.widgets import notice, plain
+from charcnn.ui.widgets import notice, said
 
 T = TypeVar("T")
 
@@ -57,7 +57,7 @@ def newest(task: Callable[..., T], model: Classifier, *args: Any) -> T | None:
         with st.spinner("Working…"):
             result = job.result()
     except UserError as error:
-        st.info(plain(str(error)))
+        st.info(said(error))
         return None
     except CancelledError:
         st.stop()  # a newer run of the page has taken over
