@@ -11,7 +11,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from playwright.sync_api import Browser, Locator, Page, Playwright, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
 LOOPBACK = "127.0.0.1"
 PATIENCE = 120  # seconds for an app to start
@@ -62,15 +62,11 @@ def serve_command(command: list[str], folder: Path) -> Iterator[App]:
 
 @contextmanager
 def chromium(*options: str) -> Iterator[Browser]:
-    with sync_playwright() as playwright:
-        yield launch_chromium(playwright, *options)
-
-
-def launch_chromium(playwright: Playwright, *options: str) -> Browser:
     """The Chromium on the PATH, or else Playwright's own."""
     names = ("chromium", "chromium-browser", "google-chrome")
     installed = next(filter(None, map(shutil.which, names)), None)
-    return playwright.chromium.launch(executable_path=installed, args=options)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=installed, args=options)
 
 
 def link_to(page: Page, name: str) -> Locator:

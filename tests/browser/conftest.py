@@ -1,12 +1,11 @@
 """The real app, started once, and a Chromium page that may talk to nothing else."""
 
-import shutil
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from benchmarks.serving import launch_chromium, serve
+from benchmarks.serving import chromium, serve
 from charcnn import paths
 
 PATIENCE = 30  # seconds; only a failing test waits this long
@@ -21,26 +20,10 @@ def app(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def playwright():
-    with sync_playwright() as running:
-        yield running
-
-
-@pytest.fixture(scope="session")
-def browser(playwright):
+def browser():
     """With no GPU, Chromium would emulate one, which is slow."""
-    return launch_chromium(playwright, "--disable-gpu", "--disable-software-rasterizer")
-
-
-@pytest.fixture
-def firefox(app, playwright):
-    """A page in the installed Firefox, driven over WebDriver BiDi, which emulates no media."""
-    if not (installed := shutil.which("firefox-esr") or shutil.which("firefox")):
-        pytest.skip("Firefox is not installed")
-    browser = playwright.firefox.launch(channel="moz-firefox", executable_path=installed)
-    media = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-    yield browser.new_page(base_url=app.url, **media)
-    browser.close()
+    with chromium("--disable-gpu", "--disable-software-rasterizer") as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

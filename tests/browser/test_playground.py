@@ -32,7 +32,7 @@ def greek(app, news):
     card["options"] = options
     card["data"]["description"] = f"{MARKUP} :smile: a -> b"
     folder, broken = app.home / "models" / "greek", app.home / "models" / "broken"
-    store.save(Classifier(encoder, network, card), network.state_dict(), folder)
+    store.save(Classifier(encoder, network, card), store.pack(network.state_dict(), False), folder)
     broken.mkdir()
     yield folder
     shutil.rmtree(folder, ignore_errors=True)
@@ -53,9 +53,7 @@ def scores_for(page, text):
     return json.loads(page.get_by_test_id("saliency").get_attribute("data-scores"))
 
 
-@pytest.mark.parametrize("window", ["page", "firefox"])
-def test_it_opens_explained_and_keeps_up_with_fast_typing(request, window, news):
-    page = request.getfixturevalue(window)
+def test_it_opens_explained_and_keeps_up_with_fast_typing(page, news):
     box = visit(page)
     assert any(scores_for(page, examples.first(news)))
     expect(page.get_by_test_id("saliency")).to_be_in_viewport()

@@ -1,4 +1,4 @@
-"""Composed input in Chromium, and the main typing test in Firefox."""
+"""Composed input in Chromium. It is the input method's until it is committed."""
 
 import pytest
 from playwright.sync_api import expect
