@@ -79,7 +79,8 @@ def measure(page: Page) -> None:
     plot, stories = page.locator(".nsewdrag").first, news()
     header("Click, median milliseconds", "Until drawn", "Server's CPU", "Page's CPU")
     click(page, *link(page, "Kernels"))
-    report(page, "Another kernel", [(plot, 0.3, (i + 0.6) / 16) for i in range(12)])
+    tiles = page.locator(".cc-tiles button")
+    report(page, "Another kernel", [(tiles.nth(i + 1), 0.5, 0.5) for i in range(12)])
     click(page, *link(page, "Evaluation"))
     page.get_by_role("button", name="errors").wait_for(timeout=120_000)
     cells = [(plot, (x + 0.5) / 4, (y + 0.5) / 4) for x, y in permutations(range(4), 2)]

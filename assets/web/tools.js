@@ -12,7 +12,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
   if (data.ticket !== tools.data?.ticket) {
     // The server takes us for a new visitor. Only a link that was just opened beats what was kept.
     const opened = !tools.data && performance.getEntriesByType("navigation")[0]?.type !== "reload";
-    const kept = data.arrival === "link" && opened ? null : storage()?.getItem(KEPT);
+    const linked = data.arrival === "link" && opened;
+    const kept = linked ? null : withStorage((storage) => storage.getItem(KEPT));
     tools.waiting = Boolean(kept);
     if (kept) setTriggerValue("kept", kept);
   }
@@ -40,11 +41,11 @@ function build(parent) {
   new MutationObserver(keep).observe(parent.closest(".st-key-corner"), changes);
 }
 
-function storage() {
+function withStorage(use) {
   try {
-    return sessionStorage;
+    return use(sessionStorage);
   } catch {
-    return null; // a browser may refuse storage, as in another site's frame
+    return null; // a browser may refuse storage, as in another site's frame, or run out of it
   }
 }
 
@@ -56,7 +57,7 @@ function keep() {
   if (tools.waiting || record()?.ticket !== tools.data.ticket) return;
   const choices = new URLSearchParams(record().all);
   choices.set("text", typed() ?? tools.data.text);
-  storage()?.setItem(KEPT, choices);
+  withStorage((storage) => storage.setItem(KEPT, choices));
   if (location.href === tools.copied && link() !== tools.copied) {
     history.replaceState(history.state, "", location.pathname); // the link there has gone stale
   }
