@@ -9,7 +9,9 @@ from charcnn.ui.trainer import mount
 
 
 def main() -> None:
-    train = [st.Page("pages/train.py", title="Train")] if visitor.current().teacher else []
+    teacher = visitor.current().teacher
+    label = [st.Page("pages/label.py", title="Label a sheet")] if teacher else []
+    train = [st.Page("pages/train.py", title="Train")] if teacher else []
     shell.run(
         {
             "": [
@@ -25,7 +27,7 @@ def main() -> None:
                 st.Page("pages/evaluation.py", title="Evaluation"),
                 st.Page("pages/compare.py", title="Compare"),
             ],
-            "Data and training": [st.Page("pages/data.py", title="Data"), *train],
+            "Data and training": [st.Page("pages/data.py", title="Data"), *label, *train],
         }
     )
 
