@@ -11,8 +11,17 @@ if TYPE_CHECKING:  # importing charcnn stays quick; torch is loaded by the first
     import pandas as pd
 
     from charcnn.classifier import Classifier
+    from charcnn.estimator import TextClassifier
 
-__all__ = ["load", "train"]
+__all__ = ["TextClassifier", "load", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "TextClassifier":
+        raise AttributeError(f"module 'charcnn' has no attribute {name!r}")
+    from charcnn.estimator import TextClassifier
+
+    return TextClassifier
 
 
 def load(model: str | Path) -> Classifier:
