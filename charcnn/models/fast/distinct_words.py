@@ -7,6 +7,7 @@ each distinct word is multiplied by the kernels' three taps once, and a window a
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -33,24 +34,19 @@ class Factored:
     pairs: Bags  # for each text, the ids of its word pairs
 
 
+class _Words(NamedTuple):
+    numbers: np.ndarray  # of each word of the texts, among the distinct ones
+    pairs: np.ndarray
+    counts: np.ndarray  # of words in each text
+    letters: np.ndarray  # of each distinct word
+    hashes: np.ndarray
+
+
 def factor(prepared: Sequence[str]) -> Factored:
-    numbers, pairs, counts, letters, hashes, total = [], [], [], [], [], 0
-    for block in slices(np.array([len(text) + 1 for text in prepared]), BLOCK_CHARACTERS):
-        words = split_words(prepared[block])
-        every_hash = words.hashes()
-        number, example = _distinct(every_hash)
-        numbers.append(number + total)
-        pairs.append(pair_ids(every_hash, words.counts))
-        counts.append(words.counts)
-        letters.append(words.letters(example))
-        hashes.append(every_hash[example])
-        total += len(example)
-    number, example = _distinct(np.concatenate(hashes))  # now across the blocks
-    num_words = np.concatenate(counts)
+    words = _words(prepared, np.fromiter(map(len, prepared), int, len(prepared)) + 1)
+    ngrams = _ngrams(words.letters, words.hashes)
     return Factored(
-        Bags.of(number.take(np.concatenate(numbers)), num_words),
-        _ngrams(np.concatenate(letters)[example], np.concatenate(hashes)[example]),
-        Bags.of(np.concatenate(pairs), num_words),
+        Bags.of(words.numbers, words.counts), ngrams, Bags.of(words.pairs, words.counts)
     )
 
 
@@ -67,6 +63,23 @@ def features(embedder: Embedder, texts: Factored) -> Iterator[Tensor]:
         for _, block in words.blocks(8 * BLOCK_ROWS):
             num_words = torch.from_numpy(block.sizes)
             yield embedder.features(block @ vectors, _response_sums(block, taps), num_words)
+
+
+def _words(prepared: Sequence[str], sizes: np.ndarray) -> _Words:
+    """Divide and conquer: the distinct words of some blocks of the texts, and then of those."""
+    blocks = slices(sizes, max(BLOCK_CHARACTERS, sizes.sum() // 32))
+    if len(blocks) == 1 or sizes.sum() < 2 * BLOCK_CHARACTERS:
+        words = split_words(prepared)
+        hashes = words.hashes()
+        numbers, example = _distinct(hashes)
+        pairs = pair_ids(hashes, words.counts)
+        return _Words(numbers, pairs, words.counts, words.letters(example), hashes[example])
+    parts = [_words(prepared[block], sizes[block]) for block in blocks]
+    numbers, pairs, counts, letters, hashes = map(np.concatenate, zip(*parts, strict=True))
+    merged, example = _distinct(hashes)
+    firsts = np.cumsum([0, *(len(part.hashes) for part in parts[:-1])], dtype=np.int32)
+    numbers += firsts.repeat([len(part.numbers) for part in parts])
+    return _Words(merged.take(numbers), pairs, counts, letters[example], hashes[example])
 
 
 def _distinct(hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """What the head sees of the training texts: their n-grams, and the embedder's features."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from charcnn.text.encoders import PAD
 from charcnn.text.subwords import FIRST_WORD
 
 MAX_VOTES = 2**23  # n-grams times classes; the commonest n-grams are kept
-BLOCK_ROWS = 1024
+BLOCK_ROWS, EIGHT_BIT_ROWS = 512, 250_000
 
 
 class Counts:
@@ -26,7 +27,7 @@ class Counts:
         self.ngrams_t, self.pairs_t = ngrams.transposed(num_ids), pairs.transposed(num_ids)
 
     def __matmul__(self, by_id: Tensor) -> Tensor:
-        return self.words @ (self.ngrams @ by_id) + self.pairs @ by_id
+        return (self.words @ (self.ngrams @ by_id)).add_(self.pairs @ by_id)
 
     def transposed_times(self, by_text: Tensor) -> Tensor:
         return (self.ngrams_t @ (self.words_t @ by_text)).add_(self.pairs_t @ by_text)
@@ -35,25 +36,32 @@ class Counts:
 class Embeddings:
     """The dense matrix of the embedder's features, less their mean, and a last column of ones.
 
-    It is kept in 16 bits, since a million rows would take a gigabyte in 32.
+    Features lie between -1 and 1, so they are kept as integers: a million rows of floats are 1 GB.
     """
 
-    def __init__(self, values: Tensor) -> None:
+    def __init__(self, blocks: Iterable[Tensor], num_rows: int, width: int) -> None:
+        dtype = torch.int16 if num_rows < EIGHT_BIT_ROWS else torch.int8
+        self.scale = torch.iinfo(dtype).max
+        values = torch.full((num_rows, width + 1), self.scale, dtype=dtype)
+        self.mean, done = torch.zeros(width + 1), 0
+        for block in blocks:
+            values[done : done + len(block), :-1] = (block * self.scale).round_()
+            self.mean[:-1] += block.sum(dim=0) / num_rows
+            done += len(block)
         self.blocks = values.split(BLOCK_ROWS)
-        self.mean = torch.stack([b.float().sum(dim=0) for b in self.blocks]).sum(dim=0) / len(
-            values
-        )
-        self.mean[-1] = 0
-        values -= self.mean
-        sample = values[:: len(values) // 5000 + 1].float()
+        sample = values[:: num_rows // 5000 + 1] / self.scale - self.mean
         self.covariance = sample.T @ sample / len(sample)
 
     def __matmul__(self, weights: Tensor) -> Tensor:
-        return torch.cat([block.float() @ weights for block in self.blocks])
+        scaled = weights / self.scale
+        return torch.cat([block.float() @ scaled for block in self.blocks]).sub_(
+            self.mean @ weights
+        )
 
     def transposed_times(self, by_text: Tensor) -> Tensor:
         parts = zip(by_text.split(BLOCK_ROWS), self.blocks, strict=True)
-        return torch.stack([part.T @ block.float() for part, block in parts]).sum(dim=0).T
+        total = torch.stack([part.T @ block.float() for part, block in parts]).sum(dim=0)
+        return total.T / self.scale - self.mean.outer(by_text.sum(dim=0))
 
 
 @dataclass(frozen=True)
@@ -67,12 +75,8 @@ def extract(embedder: Embedder, prepared: list[str], num_classes: int) -> Featur
     texts = factor(prepared)
     ids, ngrams, pairs = _columns(texts, MAX_VOTES // num_classes)
     counts = Counts(texts.words, ngrams, pairs, len(ids))
-    values = torch.ones(len(prepared), embedder.projection.out_features + 1, dtype=torch.float16)
-    done = 0
-    for block in features(embedder, texts):
-        values[done : done + len(block), :-1] = block
-        done += len(block)
-    return Features(ids, counts, Embeddings(values))
+    width = embedder.projection.out_features
+    return Features(ids, counts, Embeddings(features(embedder, texts), len(prepared), width))
 
 
 def _columns(texts: Factored, most: int) -> tuple[Tensor, Bags, Bags]:

@@ -37,11 +37,12 @@ def fit(
     first_slope = 0.0
     logits = torch.zeros(num_classes, len(classes))  # a softmax is quicker down columns
     for _ in range(STEPS):
-        errors = _errors(logits.softmax(dim=0), classes, row_weights).T.contiguous()
+        errors = _errors(logits, classes, row_weights)
         grads = [
             block.transposed_times(errors).addcmul_(block.penalty, w)
             for block, w in zip(blocks, weights, strict=True)
         ]
+        del errors  # for a million rows, each such matrix is large
         steps = [block.precondition(grad) for block, grad in zip(blocks, grads, strict=True)]
         slope = _dot(grads, steps)
         first_slope = first_slope or slope
@@ -62,9 +63,10 @@ def fit(
     return weights
 
 
-def _errors(probabilities: Tensor, classes: Tensor, row_weights: Tensor) -> Tensor:
+def _errors(logits: Tensor, classes: Tensor, row_weights: Tensor) -> Tensor:
     """The gradient of the weighted cross-entropy in the logits."""
-    return (probabilities * row_weights).scatter_add_(0, classes[None], -row_weights[None])
+    errors = logits.softmax(dim=0).mul_(row_weights)
+    return errors.scatter_add_(0, classes[None], -row_weights[None]).T.contiguous()
 
 
 def _step_size(
@@ -78,7 +80,7 @@ def _step_size(
     """Newton's method along one direction, held between the sizes found too small and too large."""
     size, low, high = 0.0, 0.0, float("inf")
     wanted = change.gather(0, classes[None])[0]
-    for _ in range(4):
+    for _ in range(3):
         expected = logits.add(change, alpha=size).softmax(dim=0).mul_(change)
         mean = expected.sum(dim=0)
         variance = expected.mul_(change).sum(dim=0) - mean**2

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from charcnn.text.subwords import FIRST_PAIR, FIRST_WORD
@@ -38,7 +37,7 @@ class Readers:
 def fit(x: Features, classes: Tensor, row_weights: Tensor, num_classes: int) -> Readers:
     """Learn from the rows whose weight is over 0."""
     taught = (row_weights > 0).float()[:, None]
-    by_class = x.counts.transposed_times(F.one_hot(classes, num_classes) * taught)
+    by_class = x.counts.transposed_times(torch.eye(num_classes)[classes].mul_(taught))
     totals = by_class.sum(dim=1, keepdim=True)
     votes = torch.from_numpy(may_vote(x.ids.numpy(), totals[:, 0].numpy()))[:, None]
     votes[0] = False
@@ -62,9 +61,8 @@ def fit(x: Features, classes: Tensor, row_weights: Tensor, num_classes: int) -> 
     )
     penalty = torch.full((len(x.embeddings.mean), 1), _sliding(FEATURE_PENALTY, taught))
     penalty[-1] = BIAS_PENALTY
-    hessian = (
-        logistic.CURVATURE * row_weights.sum() * x.embeddings.covariance + penalty[:, 0].diag()
-    )
+    hessian = logistic.CURVATURE * row_weights.sum() * x.embeddings.covariance
+    hessian += penalty[:, 0].diag()
     features = logistic.Block(
         x.embeddings.__matmul__, x.embeddings.transposed_times, penalty, hessian.inverse().matmul
     )
