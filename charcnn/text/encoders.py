@@ -2,7 +2,6 @@
 
 import re
 import string
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -250,11 +249,10 @@ def code_points(text: str) -> np.ndarray:
 def count_characters(texts: Sequence[str]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for start in range(0, len(texts), 10_000):
-        joined, totals = "".join(texts[start : start + 10_000]), np.zeros(sys.maxunicode + 1, int)
+        joined = "".join(texts[start : start + 10_000])
         for at in range(0, len(joined), 1_000_000):  # counting takes 12 bytes a character
-            some = np.bincount(code_points(joined[at : at + 1_000_000]))
-            totals[: len(some)] += some
-        counts.update({chr(point): int(totals[point]) for point in np.flatnonzero(totals)})
+            totals = np.bincount(code_points(joined[at : at + 1_000_000]))
+            counts.update({chr(point): int(totals[point]) for point in np.flatnonzero(totals)})
     return counts
 
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from charcnn.models.pretrained_convnet import find_rows
 from charcnn.text.subwords import NUM_IDS
 
-TABLE_FROM = 150_000  # ids to look up; for fewer, making a table costs more than it saves
+TABLE_FROM = 20_000  # ids to look up; for fewer, making a table costs more than it saves
 
 
 @dataclass(frozen=True)
