@@ -23,7 +23,8 @@ export default function ({ parentElement, setTriggerValue }) {
         inner.head.append(Object.assign(inner.createElement("link"), { rel: "stylesheet", href }));
       }
     }
-    const bottom = content.lastElementChild.getBoundingClientRect().bottom;
+    const bottoms = [...content.children].map((part) => part.getBoundingClientRect().bottom);
+    const bottom = Math.max(0, ...bottoms); // a hidden part has none
     frame.style.height = `${Math.ceil(bottom + frame.contentWindow.scrollY) + 40}px`;
     // Streamlit changes the page itself, so that the visitor keeps their text.
     inner.onclick = (event) => {

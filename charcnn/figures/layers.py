@@ -13,6 +13,8 @@ CHANNELS = 20  # of each layer are drawn: the busiest on this text
 BAND, STRIP, LABEL = 40, 16, 22  # heights in pixels, which are the units of the y axis
 LEVEL_NAMES, UPRIGHT_NAMES = 5, 60  # how many classes' names fit side by side
 PHRASE = 70  # characters
+# Without a width Plotly centres a note, and in a download's wider font its start is cut off.
+TITLE = {"xanchor": "left", "yanchor": "bottom", "align": "left", "width": 600}
 LIT = "rgba(232,121,12,0.22)"
 
 
@@ -24,7 +26,7 @@ def flow(
     traces, notes, shapes, top, label = [], [], [], 26, LABEL + 8 * large
     for i, stage in enumerate(stages):
         name = f"<b>{theme.plain(stage.name)}</b>  {stage.shape}"
-        notes.append(_note(name, x=left, y=top + label, xanchor="left", yanchor="bottom"))
+        notes.append(_note(name, x=left, y=top + label, **TITLE))
         top, height = top + label, STRIP if stage.field is None else BAND
         edges = np.linspace(left, right, len(stage.values) + 1)
         traces += [_band(stage, left, right, top, height), _frames(stage, i, edges, top, height)]

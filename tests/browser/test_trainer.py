@@ -24,6 +24,7 @@ def test_upload_train_reload_stop_and_type(page, app, tmp_path):
     page.goto("/train", wait_until="commit")
     tab = page.frame_locator("iframe[title=Trainer]")
     expect(tab.locator("#data")).to_contain_text("12 classes", timeout=SLOW)
+    expect(tab.get_by_role("button", name="Train", exact=True)).to_be_in_viewport()
     tab.locator("#table input[type=file]").set_input_files(tmp_path / "birds.csv")
     expect(tab.locator("#data")).to_contain_text("600 rows in 4 classes")
     expect(tab.locator("#data")).to_contain_text(MARKUP)
