@@ -69,7 +69,7 @@ def test_a_teacher_publishes_and_a_student_explores(room, new_page):
     expect(student.get_by_text("Page not found")).to_be_visible()
     student.keyboard.press("Escape")
     expect(student.get_by_test_id("saliency")).to_have_text("a late goal")
-    expect(student.get_by_text("homework", exact=True).first).to_be_visible()
+    expect(menu(student, "Model")).to_have_value("homework")
     expect(student.get_by_text("Share with a class")).to_have_count(0)
 
     teacher.get_by_role("button", name="Unpublish").click()

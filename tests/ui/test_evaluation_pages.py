@@ -165,6 +165,26 @@ def test_the_data_page_audits_a_set_and_shows_its_rows(data):
     assert all(f">{escape(label)}</td>" in table for label in noisy.WORDS)
 
 
+def test_the_data_page_stays_on_a_set_that_it_has_just_downloaded(data, monkeypatch):
+    page = visit("data", model="cldr").selectbox[0].select("sst2").run()
+
+    def download(name):
+        write_set(data)
+        return catalogue.local_files(name)
+
+    monkeypatch.setattr(catalogue, "download", download)
+    page.button[0].click().run()
+    assert page.selectbox[0].value == "sst2" and "What the audit found" in said(page)
+
+
+@pytest.mark.parametrize("teacher", [True, False])
+def test_only_the_teacher_sees_the_training_rows_that_hold_a_word(data, teacher):
+    write_set(data)
+    publishing.publish("words")
+    page = visit("playground", teacher=teacher, word="robin", sources=True)
+    assert any("<mark>robin" in part.proto.body for part in page.get("html")) == teacher
+
+
 def test_variants_mark_the_new_words_and_keep_markup_as_text(data, monkeypatch):
     html = marked("<b> a big dog", "<b> a large dog")
     assert html.startswith("&lt;b&gt; a <mark") and html.endswith('"big">large</mark> dog')

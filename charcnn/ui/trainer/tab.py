@@ -177,7 +177,7 @@ def _connect_form(blocks: gr.Blocks, form: Form, data: Any, problem: Any) -> Non
         menu.input(form.for_arch, menu, of_arch, **QUIET)
 
     sources, controls = set(form.data_controls()), form.controls()
-    everything = {tab, *controls, *of_file, *of_arch}
+    everything = list({tab, *controls, *of_file, *of_arch})
     loaded = blocks.load(restore, tab, everything, js=TAB_NAME, **QUIET).then
     gr.on([control.change for control in sources], show_data, sources, data, **latest)
     changes = [control.change for control in controls]
