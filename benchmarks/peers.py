@@ -9,6 +9,7 @@ import os
 import re
 import resource
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -140,7 +141,7 @@ def confidence() -> None:
 
 
 def million() -> None:
-    """Each row is half of one question and half of another of its class. Run this alone."""
+    """Each row is half of one question and half of another of its class."""
     questions, rng = _table("yahoo-titles", "train"), np.random.default_rng(0)
     file = paths.home() / "million.csv"
     for i, (label, texts) in enumerate(questions.groupby("label")["text"]):
@@ -148,9 +149,12 @@ def million() -> None:
         joined = [" ".join(a.split()[:6] + b.split()[-5:]) for a, b in pairs]
         rows = pd.DataFrame({"label": label, "text": joined})
         rows.to_csv(file, mode="a", header=not i, index=False)
-    seconds = _timed(lambda file: charcnn.train(file, progress=False), file, 1)[1]
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts kilobytes
-    print(f"\nA million rows: {seconds:.0f} s, {peak:.2f} GB")
+    subprocess.run(
+        [sys.executable, "-m", "charcnn", "train", file], check=True, capture_output=True
+    )
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)  # Linux counts memory in kilobytes
+    seconds, gigabytes = used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e9
+    print(f"\nA million rows: {seconds:.0f} s, {gigabytes:.2f} GB")
 
 
 def _timed(work: Callable[[Any], Any], given: Any, repeats: int) -> tuple[Any, float]:
@@ -197,5 +201,5 @@ if __name__ == "__main__":
     }
     with tempfile.TemporaryDirectory() as home:
         os.environ["CHARCNN_HOME"] = home
-        for part in sys.argv[1:] or ["few-shot", "speed", "tables", "confidence"]:
+        for part in sys.argv[1:] or parts:
             parts[part]()

@@ -41,7 +41,7 @@ class Embeddings:
 
     def __init__(self, blocks: Iterable[Tensor], num_rows: int, width: int) -> None:
         dtype = torch.int16 if num_rows < EIGHT_BIT_ROWS else torch.int8
-        self.scale = torch.iinfo(dtype).max
+        self.num_rows, self.scale = num_rows, torch.iinfo(dtype).max
         values = torch.full((num_rows, width + 1), self.scale, dtype=dtype)
         self.mean, done = torch.zeros(width + 1), 0
         for block in blocks:
@@ -53,14 +53,15 @@ class Embeddings:
         self.covariance = sample.T @ sample / len(sample)
 
     def __matmul__(self, weights: Tensor) -> Tensor:
-        scaled = weights / self.scale
-        return torch.cat([block.float() @ scaled for block in self.blocks]).sub_(
-            self.mean @ weights
-        )
+        scaled, product = weights / self.scale, (-self.mean @ weights).repeat(self.num_rows, 1)
+        for part, block in zip(product.split(BLOCK_ROWS), self.blocks, strict=True):
+            part.addmm_(block.float(), scaled)
+        return product
 
     def transposed_times(self, by_text: Tensor) -> Tensor:
-        parts = zip(by_text.split(BLOCK_ROWS), self.blocks, strict=True)
-        total = torch.stack([part.T @ block.float() for part, block in parts]).sum(dim=0)
+        total = torch.zeros(by_text.shape[1], len(self.mean))
+        for part, block in zip(by_text.split(BLOCK_ROWS), self.blocks, strict=True):
+            total.addmm_(part.T, block.float())
         return total.T / self.scale - self.mean.outer(by_text.sum(dim=0))
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-STEPS = 10
+STEPS, BLOCK_ROWS = 10, 2**14
 TOLERANCE = 1e-4  # it stops sooner if the gradient's square has shrunk to this share
 CURVATURE = 0.05  # of the cross-entropy in a logit, about, for the preconditioners
 
@@ -58,6 +58,7 @@ def fit(
         penalty = _dot(pulls, weights), _dot(pulls, directions)
         size = _step_size(logits, change, classes, row_weights, *penalty)
         logits.add_(change, alpha=size)
+        del change
         for w, direction in zip(weights, directions, strict=True):
             w.add_(direction, alpha=size)
     return weights
@@ -79,14 +80,19 @@ def _step_size(
 ) -> float:
     """Newton's method along one direction, held between the sizes found too small and too large."""
     size, low, high = 0.0, 0.0, float("inf")
-    wanted = change.gather(0, classes[None])[0]
+    wanted = float(row_weights @ change.gather(0, classes[None])[0])
     for _ in range(3):
-        expected = logits.add(change, alpha=size).softmax(dim=0).mul_(change)
-        mean = expected.sum(dim=0)
-        variance = expected.mul_(change).sum(dim=0) - mean**2
-        slope = float(row_weights @ (mean - wanted)) + penalty_slope + size * penalty_curvature
+        slope, curvature = penalty_slope + size * penalty_curvature - wanted, penalty_curvature
+        for start in range(0, len(classes), BLOCK_ROWS):
+            rows = slice(start, start + BLOCK_ROWS)
+            some = change[:, rows]
+            expected = logits[:, rows].add(some, alpha=size).softmax(dim=0).mul_(some)
+            mean = expected.sum(dim=0)
+            variance = expected.mul_(some).sum(dim=0) - mean**2
+            slope += float(row_weights[rows] @ mean)
+            curvature += float(row_weights[rows] @ variance.clamp(min=0))
         low, high = (size, high) if slope < 0 else (low, size)
-        newton = size - slope / (float(row_weights @ variance.clamp(min=0)) + penalty_curvature)
+        newton = size - slope / curvature
         size = newton if low <= newton <= high else (low + high) / 2
     return size
 

@@ -30,8 +30,11 @@ class Readers:
     def logits(self, x: Features) -> Tensor:
         """Each reader's own, (texts, classes, readers)."""
         norms = _norms(x, self.idf)
-        voted = [x.counts @ (votes * self.idf) / norms for votes in (self.learnt, self.counted)]
-        return torch.stack([*voted, x.embeddings @ self.output], dim=2)
+        logits = torch.empty(len(norms), self.output.shape[1], len(NAMES))
+        for i, votes in enumerate([self.learnt, self.counted]):
+            logits[:, :, i] = (x.counts @ (votes * self.idf)).div_(norms)
+        logits[:, :, -1] = x.embeddings @ self.output
+        return logits
 
 
 def fit(x: Features, classes: Tensor, row_weights: Tensor, num_classes: int) -> Readers:
