@@ -82,8 +82,8 @@ def the_loop(names: list[str], seeds: int) -> None:
     means = table.drop(columns=["loop", "random", "seed"]).groupby("labels").mean(numeric_only=True)
     print(f"\n{(100 * means).round(1).to_string()}")
     print(f"The interval held the truth in {table.covered.sum():.0f} of {table.covered.count()}.")
-    doubled = table.assign(labels=table.labels / 2)
-    pairs = table.merge(doubled, on=["set", "seed", "labels"], suffixes=("", "_doubled"))
+    earlier = table.assign(labels=2 * table.labels)
+    pairs = earlier.merge(table, on=["set", "seed", "labels"], suffixes=("", "_doubled"))
     gains = (100 * (pairs.loop_doubled - pairs.loop)).groupby(pairs.trend)
     print(f"\nPoints gained by twice the labels\n{gains.agg(['mean', 'count']).round(1)}")
 

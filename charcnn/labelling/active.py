@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import binomtest, rankdata
 
-from charcnn.analysis.metrics import wilson
 from charcnn.data.splits import FOLDS
 from charcnn.labelling.model import NO_FOLD, Model, count_named, embed
 
@@ -99,11 +98,13 @@ class Loop:
             probabilities = model.probabilities(texts, fold)
             hits.append(int(((probabilities.argmax(1) == y_true) & probabilities.any(1)).sum()))
             predictions.append(model.probabilities(sample).argmax(axis=1))
+        # Clopper and Pearson's errs on the wide side. Wilson's missed the truth too often here.
+        interval = binomtest(hits[0], len(folds)).proportion_ci(method="exact")
         return Estimate(
             labels=len(labels),
             rows=len(folds),
             accuracy=hits[0] / len(folds),
-            interval=wilson(hits[0], len(folds)),
+            interval=[float(end) for end in interval],
             earlier=hits[1] / len(folds),
             changed=float(np.mean(predictions[0] != predictions[1])),
         )
