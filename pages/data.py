@@ -7,7 +7,7 @@ from charcnn.ui import state
 from charcnn.ui.picker import current_model
 from charcnn.ui.server import access, visitor
 from charcnn.ui.textbox import text_box
-from charcnn.ui.views import data, rows
+from charcnn.ui.views import data, review, rows
 from charcnn.ui.widgets import beside, plain
 
 st.title("Data")
@@ -29,8 +29,9 @@ if entry := catalogue.find(name):
     what = entry.description[0].upper() + entry.description[1:]
     side.caption(plain(f"{what}. Credit: {entry.credit}. Terms: {entry.terms}."))
 
+tabs = ["Audit", "Example rows", "Doubtful labels", "Thesaurus"]
 with picture:
-    audit_tab, rows_tab, thesaurus_tab = state.tabs("data", ["Audit", "Example rows", "Thesaurus"])
+    audit_tab, rows_tab, review_tab, thesaurus_tab = state.tabs("data", tabs)
 if thesaurus_tab.open:
     with thesaurus_tab:
         data.variants(text_box())
@@ -40,13 +41,19 @@ if thesaurus_tab.open:
         )
     st.stop()
 
-with audit_tab if audit_tab.open else rows_tab:
-    if name not in ready:
+with review_tab:  # the uploader stays while other tabs are open, so that it keeps its file
+    file = st.file_uploader("Review a labelled table of your own") if me.teacher else None
+with next(tab for tab in (audit_tab, rows_tab, review_tab) if tab.open):
+    if review_tab.open and file:
+        review.of_upload(file)
+    elif name not in ready:
         st.info(f"The rows of {plain(name)} are not on this computer.")
         rows.offer_download(name)
     elif not access.may_read(me, name):
         st.info(f"The rows of {plain(name)} are not open to students here; ask the teacher.")
     elif rows_tab.open:
         data.example_rows(name)
+    elif review_tab.open:
+        review.of_set(name)
     else:
         data.audit_view(name)

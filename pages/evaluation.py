@@ -7,7 +7,7 @@ from charcnn.errors import UserError
 from charcnn.ui import state
 from charcnn.ui.picker import choose_model, model_picker
 from charcnn.ui.server import access, visitor
-from charcnn.ui.views import confusions, evaluation, rows, upload
+from charcnn.ui.views import confusions, evaluation, report, rows, upload
 from charcnn.ui.widgets import beside, plain, said, settings
 
 OFFLINE = "cldr"  # the bundled model whose rows are generated
@@ -41,6 +41,9 @@ name = view.selectbox(
     **state.bind("run", recorded),
 )
 card = recorded[name] if name else model.card
+if me.teacher and not name:
+    with side:
+        report.offer(model)
 
 # The card's figures are drawn before the rows are opened, which takes a second the first time.
 opened = st.session_state.setdefault("opened", set())

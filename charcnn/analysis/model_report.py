@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
 
 from charcnn import held_out, paths
 from charcnn.analysis import metrics
@@ -90,6 +87,10 @@ def _baseline(model: Classifier, train: Split, test: Split | None) -> Baseline |
 
 def _bag_of_words(train: Split, texts: list[str]) -> np.ndarray:
     """The labels that a linear SVM on the TF-IDF of words gives these texts."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.svm import LinearSVC
+
     if len(set(train.labels)) < 2 or not any(map(_words, train.texts)):
         return np.full(len(texts), Counter(train.labels).most_common(1)[0][0])
     tf_idf = TfidfVectorizer(analyzer=_words, sublinear_tf=True, max_features=30_000)
