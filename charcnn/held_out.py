@@ -8,6 +8,7 @@ import io
 import json
 import zlib
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,13 @@ def private_files(data: Dataset) -> dict[str, bytes]:
 
 
 def serialise(split: Split) -> bytes:
-    content = {"texts": split.texts, "labels": split.labels, "rows": split.rows.to_dict("split")}
+    content: dict[str, Any] = {
+        "texts": split.texts,
+        "labels": split.labels,
+        "rows": split.rows.to_dict("split"),
+    }
+    if split.answers:
+        content |= {"predicted": split.answers[0], "probabilities": split.answers[1].tolist()}
     return gzip.compress(json.dumps(content).encode(), compresslevel=1, mtime=0)
 
 
@@ -88,6 +95,8 @@ def trained_on(model: Classifier, split: Split) -> np.ndarray:
 
 def differs_from_card(model: Classifier, split: Split, part: str = "test") -> bool:
     """Whether these are other rows than the card's split of this name."""
+    if split.answers:
+        return part != "test"
     here = rows_hash(rejoined(split, model, last_first=False))  # as cards have it
     return model.card["data"]["split_hashes"][part] != here
 
@@ -105,7 +114,10 @@ def _deserialise(content: bytes) -> Split:
     texts, labels, rows = stored["texts"], stored["labels"], stored["rows"]
     if not rows["columns"]:
         rows = {"data": {"text": texts, "label": labels}, "index": rows["index"]}
-    return Split(texts, labels, pd.DataFrame(**rows))
+    answers = None
+    if "predicted" in stored:
+        answers = stored["predicted"], np.array(stored["probabilities"])
+    return Split(texts, labels, pd.DataFrame(**rows), answers)
 
 
 def _trained_keys(data: Dataset) -> tuple[np.ndarray, bool]:

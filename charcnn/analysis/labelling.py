@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from charcnn import classifier, held_out
+from charcnn.analysis import report
 from charcnn.classifier import Classifier
 from charcnn.data import catalogue
 from charcnn.data.columns import Columns, shared_columns, text_columns, texts_of
@@ -14,7 +15,7 @@ from charcnn.data.dataset import Split
 from charcnn.data.export import Answer
 from charcnn.data.labels import counted, listed
 from charcnn.data.layout import Reading
-from charcnn.data.load import read_split
+from charcnn.data.load import read_split, rows_hash
 from charcnn.data.sources import Data
 from charcnn.data.tables import Table
 from charcnn.errors import UserError
@@ -92,6 +93,8 @@ def scorable(models: list[Classifier], source: Data | None, reading: Reading) ->
     for model, split in zip(models, splits, strict=True):
         fresh = fresh.difference(split.rows.index[held_out.trained_on(model, split)])
     names, count = " or ".join(model.name for model in models), len(shared) - len(fresh)
+    if fresh.empty and all(_is_cross_validated_on(model, splits[0]) for model in models):
+        return replace(_own_test_rows(models), trained_on=count, text=texts[0])
     if fresh.empty:
         raise UserError(f"No row is left that {names} was not trained on: give other rows.")
     notes = [f"Rows left out because {names} was trained on them: {count:,}."] if count else []
@@ -105,9 +108,18 @@ def _read(model: Classifier, source: Data, reading: Reading) -> tuple[Split, lis
     return read_split(source, reading_for(model, reading, source), entry, model.encoder.backward)
 
 
+def _is_cross_validated_on(model: Classifier, split: Split) -> bool:
+    about = model.card["data"]
+    return "test" in about.get("cross_validated", ()) and rows_hash(split) == about["hash"]
+
+
 def _own_test_rows(models: list[Classifier]) -> Scorable:
     splits = [held_out.rows_of(model) for model in models]
-    if not splits[0].rows.equals(splits[-1].rows):
+    one_table = len({model.card["data"]["hash"] for model in models}) == 1
+    if one_table and any(split.answers for split in splits):  # those are for nearly every row
+        shared = splits[0].rows.index.intersection(splits[-1].rows.index)
+        splits = [split.take(split.rows.index.get_indexer(shared)) for split in splits]
+    if not len(splits[0]) or not splits[0].rows.equals(splits[-1].rows):
         raise UserError("These models have different test rows; name a file to compare them on.")
     notes = [
         f"This computer's test rows of {model.card['data']['name']} are not those on the card of "
@@ -115,4 +127,5 @@ def _own_test_rows(models: list[Classifier]) -> Scorable:
         for model, split in zip(models, splits, strict=True)
         if model.card["data"]["catalogue"] and held_out.differs_from_card(model, split)
     ]
+    notes += [note for model in models for note in report.on_method(model.card)]
     return Scorable(splits, notes)

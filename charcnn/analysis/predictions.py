@@ -9,7 +9,7 @@ import pandas as pd
 from charcnn import held_out
 from charcnn.analysis import metrics
 from charcnn.card import Scores
-from charcnn.classifier import Classifier
+from charcnn.classifier import Answers, Classifier
 from charcnn.data.cells import unique_names
 from charcnn.data.dataset import Split
 from charcnn.data.labels import respell
@@ -37,7 +37,7 @@ class Predictions:
         for batches in [self._waiting[first], *self._waiting]:
             while batches:
                 rows = batches[-1]
-                labels, probabilities = self.model.classify([self.split.texts[i] for i in rows])
+                labels, probabilities = self._answers(rows)
                 self.confidence[rows] = probabilities.max(axis=1)
                 self.unseen[rows] = [label is None for label in labels]
                 self.y_pred[rows] = probabilities.argmax(axis=1)
@@ -98,6 +98,11 @@ class Predictions:
         # A sample of a split has no hash of its own, and students' cards have none at all.
         unhashed = scores["rows"] < about["rows"][part] or not about["split_hashes"][part]
         return unhashed or not held_out.differs_from_card(self.model, self.split, part)
+
+    def _answers(self, rows: np.ndarray) -> Answers:
+        """Rows that the model was fitted on bring their answers from cross-validation."""
+        stored = self.split.answers and self.split.take(rows).answers
+        return stored or self.model.classify([self.split.texts[i] for i in rows])
 
     def _batches(self, y_true: int) -> list[np.ndarray]:
         """A class's rows in batches of like length."""

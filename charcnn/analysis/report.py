@@ -16,7 +16,17 @@ def on_training(card: Card) -> list[str]:
         lines.append(f"Rows skipped: {reasons}.")
     if data["dropped"]:
         lines.append(f"Near copies of dev or test texts left out of training: {data['dropped']:,}.")
-    return lines + on_scores(card["metrics"]["test"], "test rows")
+    return lines + on_scores(card["metrics"]["test"], "test rows") + on_method(card)
+
+
+def on_method(card: Card, split: str = "test") -> list[str]:
+    """How a split's figures were got, where that is not by holding its rows out for good."""
+    if split not in card["data"].get("cross_validated", ()):
+        return []
+    return [
+        f"The figures of {card['name']} are by cross-validation: each row was answered by a fit "
+        "that had not seen it, and the stored model was then fitted on every row."
+    ]
 
 
 def on_scores(scores: Scores, rows: str = "rows") -> list[str]:

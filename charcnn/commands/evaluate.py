@@ -43,7 +43,7 @@ def evaluate(args: argparse.Namespace) -> None:
     model = charcnn.load(args.model)
     chosen = _scorable([model], args)
     (rows,) = chosen.splits
-    scores = metrics.evaluate(model, rows.texts, rows.labels, progress=True)
+    scores = metrics.evaluate(model, rows.texts, rows.labels, True, rows.answers)
     if args.json:
         common.print_json({**scores, "trained_on": chosen.trained_on})
         return
@@ -67,7 +67,7 @@ def compare(args: argparse.Namespace) -> None:
     models = [charcnn.load(args.model), charcnn.load(args.other)]
     chosen = _scorable(models, args)
     right = [
-        metrics.correct(m, s.texts, s.labels, True)
+        metrics.correct(m, s.texts, s.labels, True, s.answers)
         for m, s in zip(models, chosen.splits, strict=True)
     ]
     result = {"models": [model.name for model in models]} | metrics.compare(*right)

@@ -80,8 +80,6 @@ def train(args: argparse.Namespace) -> None:
     if wanted and wanted.casefold() != model.name.casefold():
         print(f"The name {wanted} was taken meanwhile, so this model has another.", file=sys.stderr)
     common.print_lines(*report.on_training(model.card))
-    if "test" in model.card["data"].get("cross_validated", ()):
-        print("That is by cross-validation. The stored model was then fitted on every row.")
 
 
 def distil(args: argparse.Namespace) -> None:

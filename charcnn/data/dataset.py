@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 
@@ -15,6 +16,8 @@ class Split:
     texts: list[str]
     labels: list[str]
     rows: pd.DataFrame  # the source's own columns, indexed by the row number in its file
+    # For rows that a model was fitted on: the labels and probabilities from cross-validation.
+    answers: tuple[list[str | None], np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -25,7 +28,9 @@ class Split:
     def take(self, indices: Iterable[int]) -> Split:
         """The rows at these positions, in this order."""
         at = [int(i) for i in indices]
-        return Split([self.texts[i] for i in at], [self.labels[i] for i in at], self.rows.iloc[at])
+        answers = self.answers and ([self.answers[0][i] for i in at], self.answers[1][at])
+        texts, labels = [self.texts[i] for i in at], [self.labels[i] for i in at]
+        return Split(texts, labels, self.rows.iloc[at], answers)
 
 
 @dataclass(frozen=True, eq=False)

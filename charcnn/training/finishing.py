@@ -53,6 +53,8 @@ def measure(
     answers: dict[str, Answers] = {}
     if trainer.folds:
         answers = dict.fromkeys(data.about["cross_validated"], answers_by_fold(model, trainer))
+    if "test" in answers:  # the model has learnt from these rows, so it must never answer for them
+        trainer.data = replace(data, test=replace(data.test, answers=answers["test"]))
     if trainer.train_logits is not None and splits["train"] is data.train:
         seen = task.encoder.sees(task.train.texts)
         answers["train"] = model.answers_from(
@@ -81,8 +83,6 @@ def keep(model: Classifier, trainer: Trainer, name: str, overwrite: bool) -> Pat
     # A catalogue set can be loaded again by name; a user's file may move or change.
     reloadable = data.about["catalogue"] and not (run.test or run.text or run.label)
     private = {} if reloadable else held_out.private_files(data)
-    if "test" in data.about.get("cross_validated", ()):
-        del private[held_out.FILE]  # the model has learnt from these, so they cannot test it
     weights = store.pack(model.network.state_dict(), run.int8)
     return store.add(store.files_of(model, weights), name, private, overwrite)
 

@@ -7,8 +7,9 @@ import pytest
 import torch
 
 import charcnn
-from charcnn import library, registry, store
+from charcnn import cli, held_out, library, registry, store
 from charcnn.analysis import kernels, labelling, layers
+from charcnn.analysis.predictions import Predictions
 from charcnn.data import splits
 from charcnn.data.layout import Reading
 from charcnn.errors import UserError
@@ -79,6 +80,8 @@ def test_few_rows_are_all_learnt_and_scored_by_cross_validation(tmp_path):
     assert scores["train"]["accuracy"] > 0.95
     assert scores["test"]["rows"] == 60 and scores["test"]["accuracy"] < 0.7
     assert model.predict_proba(list(noise(200, seed=1)["text"])).max(axis=1).mean() < 0.6
+    assert labelling.scorable([model], file, Reading()).splits[0].answers
+    copied[:50].to_csv(file, index=False)
     with pytest.raises(UserError, match="No row is left"):
         labelling.scorable([model], file, Reading())
 
@@ -149,3 +152,19 @@ def test_the_bundled_network_is_small_and_names_its_teachers():
     assert pretrained_convnet.BUNDLED.stat().st_size < 16e6
     assert len(card["teachers"]) == 2 and all(teacher["licence"] for teacher in card["teachers"])
     assert not {"banking77", "trec", "emotion", "ag-news", "yelp"} & set(card["texts"])
+
+
+def test_its_own_test_rows_get_the_answers_from_cross_validation(capsys):
+    model = charcnn.train(noise(60), progress=False)
+    on_card = model.card["metrics"]["test"]
+    assert on_card["accuracy"] < 0.7
+    assert cli.main(["evaluate", model.name, "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["confusion"] == on_card["confusion"]
+    for part in ("test", "train"):
+        predictions = Predictions(model, held_out.rows_of(model, part))
+        predictions.step(seconds=60)
+        assert predictions.has_the_rows_of(part)
+        assert predictions.scores["confusion"] == model.card["metrics"][part]["confusion"]
+    rival = charcnn.train(noise(60), progress=False, arch="cnn-a", epochs=1)
+    ours, theirs = labelling.scorable([model, rival], None, Reading()).splits
+    assert ours.texts == theirs.texts and len(ours.answers[0]) == len(theirs)

@@ -53,9 +53,9 @@ def about_rows(card: Card, split: str, predictions: Predictions | None) -> list[
         state = "were" if predictions.is_done() else "are being"
         return [f"The rows here differ from the card's, so the figures {state} counted again."]
     scored, whole = card["metrics"][split]["rows"], card["data"]["rows"][split]
-    return (
-        [f"The figures cover {scored:,} of its {whole:,} {split} rows."] if scored < whole else []
-    )
+    if scored < whole:
+        return [f"The figures cover {scored:,} of its {whole:,} {split} rows."]
+    return report.on_method(card, split)
 
 
 def classes(scores: Scores) -> None:
