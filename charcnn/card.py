@@ -5,7 +5,7 @@ holds files to them, so pages and commands use a card without checks of their ow
 """
 
 from functools import cache
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
@@ -76,6 +76,8 @@ class EncoderSettings(TypedDict):
     social: bool
     pinyin: bool
     normalise: bool
+    requires: NotRequired[Literal["", "letters", "Chinese"]]
+    familiar: NotRequired[Count | None]
     orders: NotRequired[Annotated[list[Order], Field(min_length=1, max_length=MAX_ORDER)]]
     buckets: NotRequired[Annotated[int, Field(ge=1, le=MAX_BUCKETS)]]
 

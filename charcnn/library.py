@@ -1,8 +1,10 @@
 """Rename, delete, export and import the user's own models."""
 
+import os
 import shutil
 import zipfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from charcnn import paths, registry
@@ -37,6 +39,8 @@ def rename(name: str, new: str) -> None:
         only_the_case = new.casefold() == name.casefold()
         registry.free_folder(new, overwrite=only_the_case)
         paths.rename(folder, folder.with_name(new))
+        with suppress(OSError):  # its stamp changes, so a published model becomes private
+            os.utime(folder.with_name(new) / registry.CARD)
 
 
 def delete(name: str) -> None:

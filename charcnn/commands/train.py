@@ -83,7 +83,7 @@ def train(args: argparse.Namespace) -> None:
 
 
 def distil(args: argparse.Namespace) -> None:
-    """Rebuild the pretrained network from its teachers. Needs charcnn[distil]."""
+    """Rebuild the pretrained network from its teachers. Needs the extra "distil"."""
     from charcnn.training.distil import bundle, corpus, student, teachers
 
     out = args.out or paths.home() / "rebuilt" / "pretrained"

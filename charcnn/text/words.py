@@ -28,10 +28,13 @@ class Words(Encoder):
         return ["/".join(entry.split(" ", 3)[:3]) for entry in super().symbols()]
 
     def fit(self, prepared: Sequence[str], min_count: int) -> Self:
-        counts: Counter[str] = Counter()
-        for text in prepared:
-            counts.update(WORD.findall(text))
-        common = (word for word, count in counts.most_common(BAG) if count >= min_count)
+        """A copy that knows the commonest words, if `min_count` different texts hold them."""
+        counts, document_frequency = Counter[str](), Counter[str]()
+        for text, copies in Counter(prepared).items():
+            words = WORD.findall(text)
+            counts.update(words * copies)
+            document_frequency.update(set(words))
+        common = (w for w, _ in counts.most_common(BAG) if document_frequency[w] >= min_count)
         return replace(self, vocabulary=tuple(common)).requiring(prepared)
 
     def units(self, prepared: Sequence[str]) -> np.ndarray:

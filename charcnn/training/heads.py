@@ -24,7 +24,7 @@ class HeadsTrainer(Trainer):
         count(network, self.task.encoder, self.task.train)
 
     def end_epoch(self) -> None:
-        blend(self.network, self.task.encoder, self.task.dev, self.handicap)
+        blend(self.network, self.task.encoder, self.task.dev, self.logit_adjustment)
         super().end_epoch()
 
 

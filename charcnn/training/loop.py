@@ -73,8 +73,8 @@ class Trainer:
         self.steps_per_epoch = math.ceil(len(self.task.train) / recipe.batch_size)
         self.total_steps = recipe.epochs * self.steps_per_epoch
         # Logit adjustment: rare classes train with a handicap, and come out ahead without it.
-        handicap = np.log(class_weights(self.task, recipe))
-        self.handicap = torch.tensor(handicap, dtype=torch.float32, device=device)
+        adjustment = np.log(class_weights(self.task, recipe))
+        self.logit_adjustment = torch.tensor(adjustment, dtype=torch.float32, device=device)
 
     def start(self, network: Network) -> None:
         """Give a new network its first weights."""
@@ -117,7 +117,8 @@ class Trainer:
         with self.hardware.autocast():
             logits = self.parallel.train()(self._ids([examples.texts[i] for i in rows]))
         # A network may have several heads. Each must get the answer right on its own.
-        logits = logits.float().reshape(len(rows), self.task.classes, -1) - self.handicap[:, None]
+        logits = logits.float().reshape(len(rows), self.task.classes, -1)
+        logits = logits - self.logit_adjustment[:, None]
         y_true = torch.from_numpy(examples.classes[rows]).to(self.hardware.device)
         y_true = y_true[:, None].expand(-1, logits.shape[2])
         loss = share * F.cross_entropy(logits, y_true, label_smoothing=self.recipe.label_smoothing)

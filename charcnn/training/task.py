@@ -1,6 +1,5 @@
 """From a run's description to its data, its encoder and the examples to learn from."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from charcnn.models.presets import full_options, preset
 from charcnn.text import centroids, choice, thesaurus
 from charcnn.text.encoders import Encoder
 from charcnn.text.ngrams import Ngrams
-from charcnn.text.words import WORD, Words
+from charcnn.text.words import Words
 from charcnn.training.batches import Examples
 from charcnn.training.recipes import Recipe, recipe_for
 from charcnn.training.run import Run
@@ -54,7 +53,7 @@ class Task:
         """The task that only these training rows would have made."""
         train, encoder = self.train.take(rows), self.encoder
         if self.min_count:
-            encoder = _learn_vocabulary(encoder, train.texts, self.min_count)
+            encoder = encoder.fit(train.texts, self.min_count)
         return replace(self, encoder=encoder, train=train, typed=[self.typed[i] for i in rows])
 
 
@@ -70,7 +69,7 @@ def set_up(run: Run, frames: Frames) -> tuple[Dataset, Task, Recipe]:
     train, dev = (_examples(split, data.labels, encoder) for split in (data.train, data.dev))
     if encoder.vocabulary:
         _check_fixed_vocabulary(encoder, run, train.texts)
-        min_count = None
+        encoder, min_count = encoder.requiring(train.texts), None
     else:
         min_count = run.min_count or _usual_min_count(encoder, run)
         encoder = _fit_encoder(encoder, run, train.texts, min_count)
@@ -167,7 +166,7 @@ def _usual_min_count(encoder: Encoder, run: Run) -> int:
 
 
 def _fit_encoder(encoder: Encoder, run: Run, prepared: Sequence[str], min_count: int) -> Encoder:
-    encoder = _learn_vocabulary(encoder, prepared, min_count)
+    encoder = encoder.fit(prepared, min_count)
     if isinstance(encoder, Ngrams) and not preset(run.arch).fitter and "longest" not in run.options:
         encoder = encoder.without_rare_orders(prepared)  # a baseline chooses its orders on dev
     if not "".join(encoder.vocabulary).strip():
@@ -177,14 +176,3 @@ def _fit_encoder(encoder: Encoder, run: Run, prepared: Sequence[str], min_count:
             "lower the minimum count or add rows."
         )
     return encoder
-
-
-def _learn_vocabulary(encoder: Encoder, prepared: Sequence[str], min_count: int) -> Encoder:
-    encoder = encoder.fit(prepared, min_count)
-    if not isinstance(encoder, Words):
-        return encoder
-    # Document frequency: a word counts once for each different text that holds it.
-    texts = Counter(word for text in set(prepared) for word in set(WORD.findall(text)))
-    return replace(
-        encoder, vocabulary=tuple(word for word in encoder.vocabulary if texts[word] >= min_count)
-    )

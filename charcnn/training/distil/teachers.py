@@ -92,5 +92,5 @@ def _transformers() -> Any:
     try:
         import transformers
     except ImportError as error:
-        raise UserError("The teachers need an extra: pip install 'charcnn[distil]'.") from error
+        raise UserError("The teachers need an extra: pip install '.[distil]'.") from error
     return transformers
