@@ -33,13 +33,11 @@ def probabilities(why: Explanation) -> str:
             shares[SHOWN - 1 :] = [(f"{len(rest)} others", sum(share for _, share in rest))]
         bars = [_bar(label, share, label == verdict) for label, share in shares]
     answer = f'<span data-testid="prediction">{escape(verdict)}</span>'
-    answer = (
-        f'<div class="cc-verdict">Not sure</div><div class="cc-lean">It leans to {answer}</div>'
-        if saliency.is_unsure(why)
-        else f'<div class="cc-verdict">{answer}</div>'
-    )
+    unsure = saliency.is_unsure(why)  # both ways take two lines, so nothing jumps as you type
+    title, answer = (f"It leans to {answer}", "Not sure") if unsure else ("Prediction", answer)
     return (
-        f'<div class="cc-what"><div class="cc-label">Prediction</div>{answer}{"".join(bars)}</div>'
+        f'<div class="cc-what"><div class="cc-label">{title}</div>'
+        f'<div class="cc-verdict">{answer}</div>{"".join(bars)}</div>'
     )
 
 

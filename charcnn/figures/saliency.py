@@ -146,7 +146,8 @@ def _strongest(parts: list[Piece]) -> float:
 def _full_colour(why: Explanation, parts: list[Piece]) -> float:
     """The score that gets full colour: the strongest, unless the evidence as a whole is faint."""
     evidence = sum(abs(score) for score in why.scores)  # in log-odds
-    return _strongest(parts) / max(min(lead(why) / SURE, evidence, 1), FAINTEST)
+    sureness = max(lead(why) / SURE, FAINTEST)
+    return _strongest(parts) / min(sureness, evidence, 1) if evidence else 0.0
 
 
 def _span(part: Piece, top: float) -> str:

@@ -144,7 +144,7 @@ def test_a_toss_up_is_not_sure_and_looks_faint():
     sure, unsure = prediction.panel(answer(0.89)), prediction.panel(answer(0.53))
     assert "--a:1.00" in sure and "Not sure" not in sure
     assert "--a:0.20" in unsure and "Not sure" in unsure and "Why" not in unsure
-    assert "--a:0.20" in prediction.panel(answer(0.97, scores=(0.02, -0.01)))
+    assert "--a:0.03" in prediction.panel(answer(0.97, scores=(0.02, -0.01)))
 
 
 def test_the_heading_agrees_with_the_answer():
