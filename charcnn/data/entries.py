@@ -151,6 +151,12 @@ CATALOGUE = {
         paper_length={"characters": 144},
         social=True,
     ),
+    "reddit-sentiment": Entry(
+        "English Reddit comments",
+        "GoEmotions: Demszky et al. 2020",
+        supply="train.csv and test.csv, with GoEmotions' comments as text and with negative, "
+        "neutral or positive as label",
+    ),
     "yelp": Entry(
         "English reviews of businesses with one to five stars",
         f"{_ZHANG}, from Yelp",
@@ -195,7 +201,10 @@ def _pool(description: str, *names: str) -> Entry:
     return Entry(description, credit, terms, pooled=names)
 
 
-_OPINIONS = _pool("English reviews, tweets and phrases", "sst2", "semeval2017", "amazon", "yelp")
+_OPINIONS = _pool(
+    "English reviews, tweets, comments and phrases",
+    *("sst2", "semeval2017", "reddit-sentiment", "amazon", "yelp"),
+)
 CATALOGUE["sentiment"] = replace(
     _OPINIONS,
     credit=f"{_OPINIONS.credit}; model-labelled phrases from charcnn's templates",

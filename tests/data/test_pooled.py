@@ -13,19 +13,20 @@ def supply(root, name, texts):
         )
 
 
-def test_sentiment_keeps_only_the_two_poles(tmp_path, monkeypatch):
+def test_sentiment_has_three_classes_and_no_mixed_or_long_reviews(tmp_path, monkeypatch):
     monkeypatch.setenv("CHARCNN_DATA", str(tmp_path))
     assert not catalogue.is_available("sentiment")
-    for name in ("sst2", "semeval2017"):
+    for name in ("sst2", "semeval2017", "reddit-sentiment"):
         supply(tmp_path, name, [("negative", "bad"), ("neutral", "meh"), ("positive", "good")])
     for name in ("amazon", "yelp"):
-        supply(tmp_path, name, [("1 star", "bad"), ("3 stars", "meh"), ("4 stars", "good")])
+        stars = {"1 star": "bad", "3 stars": "mixed", "4 stars": "good", "5 stars": "long " * 200}
+        supply(tmp_path, name, stars.items())
     assert catalogue.is_available("sentiment")
     data = load_dataset("sentiment")
     rows = data.train.rows.query("source != 'templates'")
     pairs = {(label, text.split()[0]) for label, text in zip(rows.label, rows.text, strict=True)}
-    assert pairs == {("negative", "bad"), ("positive", "good")}
-    assert len(data.test) == 80
+    assert pairs == {("negative", "bad"), ("neutral", "meh"), ("positive", "good")}
+    assert len(data.test) == 150
     assert all(" test " in text for text in data.test.texts)
 
 
