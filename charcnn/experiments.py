@@ -4,18 +4,20 @@ First come the runs, then how their results are kept, and last the tables that a
 """
 
 import json
-import shutil
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain, groupby
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from charcnn import library, paths, registry, results
 from charcnn.card import Card
 from charcnn.models.presets import preset
 from charcnn.training.run import Run
+
+if TYPE_CHECKING:
+    from charcnn.classifier import Classifier
 
 OURS = "ngram-convnet"
 BASELINES = ("char-ngrams", "bag-of-words", "bag-of-centroids")
@@ -47,8 +49,8 @@ def _run(data: str, arch: str, variant: str = "", **settings: Any) -> Run:
     return Run(data, name=name, arch=arch, **settings | TUNED.get(name, {}))
 
 
-def _smaller(buckets: int, vectors: int, **more: int) -> dict[str, Any]:
-    """A smaller ngram-convnet than the default, so that all bundled models fit in 45 MB."""
+def _smaller(buckets: int, vectors: int, **more: float) -> dict[str, Any]:
+    """A smaller ngram-convnet than the default, so that all bundled models fit in 56 MB."""
     return {"arch": OURS, "options": {"buckets": buckets, "vectors": vectors} | more}
 
 
@@ -58,8 +60,13 @@ BUNDLED = [
         _run("ag-news", "small", epochs=22),
         *(_run("ag-news", arch) for arch in ("cnn-b", "gru", "bag-of-words", "char-ngrams")),
         Run("ag-news", name=f"ag-news-{OURS}", **_smaller(500_000, 40_000)),
-        Run("sentiment", name="sentiment", **_smaller(500_000, 60_000)),
-        Run("languages", name="languages", **_smaller(130_000, 16_000, longest=4)),
+        Run("sentiment", name="sentiment", arch="pretrained-convnet"),
+        Run(
+            "languages",
+            name="languages",
+            epochs=1,
+            **_smaller(130_000, 20_000, longest=5, dropout=0.3),
+        ),
         Run("dbpedia", name="dbpedia", **_smaller(180_000, 20_000)),
         Run(
             "chinese-headlines",
@@ -70,6 +77,11 @@ BUNDLED = [
         Run("cldr", name="cldr", arch="cnn-a"),
     ]
 ]
+# Three of them go through more than `charcnn train` does; training/bundling/ has those stages.
+NEWS, SENTIMENT, LANGUAGES = "ag-news-small", "sentiment", "languages"
+OUTLIERS = ("amazon", "yelp", "sst2")
+LOGIT_ADJUSTMENT = {SENTIMENT: 3.0, LANGUAGES: 1.4}  # chosen on dev splits
+SENTIMENT_IDS = 330_000  # of 11 bytes each
 
 
 def _grid(
@@ -129,14 +141,36 @@ def record(run: Run, into: Path) -> Card:
 
 def bundle(run: Run, into: Path) -> Card:
     """Keep a run's whole model as the folder `into/NAME`."""
+    from charcnn import store
+    from charcnn.training.bundling import word_pieces
+
     target = into / str(run.name)
     if not target.is_dir():
-        folder, card = _trained(run)
-        with paths.atomic_folder(target) as draft:
-            shutil.copytree(folder, draft, dirs_exist_ok=True)
-            (draft / registry.CARD).write_bytes(registry.card_bytes(card))
-        library.delete(folder.name)
+        model = word_pieces.train(run) if run.name == LANGUAGES else store.load(_trained(run)[0])
+        folder = model.folder
+        model.card["training"]["command"] = replace(run, name=None).command()
+        if run.name in (NEWS, SENTIMENT, LANGUAGES):
+            model = _adjusted(model, run)
+        store.save(model, store.pack(model.network.state_dict(), run.int8), target, borrow=True)
+        if folder:
+            library.delete(folder.name)
     return registry.read_card(target)
+
+
+def _adjusted(model: "Classifier", run: Run) -> "Classifier":
+    from charcnn.training import task
+    from charcnn.training.bundling import adjusting, outliers
+
+    data = task.load(run, {})
+    if run.name == NEWS:
+        model = outliers.expose(model, data, OUTLIERS)
+    else:
+        adjusting.favour_small_classes(model, LOGIT_ADJUSTMENT[str(run.name)])
+    if run.name == SENTIMENT:
+        adjusting.prune(model, SENTIMENT_IDS)
+    adjusting.measure_again(model, data)
+    model.card["training"]["command"] = f"charcnn reproduce bundled --only={run.name}"
+    return model
 
 
 def _trained(run: Run) -> tuple[Path, dict[str, Any]]:

@@ -1,0 +1,1 @@
+"""The stages that some bundled models go through, beyond what `charcnn train` does."""
