@@ -101,7 +101,8 @@ def test_the_networks_that_pool_keep_the_headline(small):
     texts = [f"{GOAL} {demos.filler(length)}" for length in range(0, MAX_FILLER + 1, 100)]
     assert set(says(CNN, *texts)) == set(says(GRU, *texts)) == {"Sports"}
     assert says(GRU, demos.filler(400)) != ["Sports"]  # so it is the headline that does it
-    assert says(SMALL, texts[0]) == ["Sports"] != says(SMALL, texts[-1])
+    sports = small.predict_proba(texts)[:, small.labels.index("Sports")]
+    assert sports[0] > 0.9 and sports[-1] < 0.33  # a guess is 0.25
     assert len(texts[-1]) < small.encoder.length  # though none of it was cut
 
 
