@@ -62,7 +62,7 @@ def simulate(train: Split, test: Split, seed: int) -> list[dict]:
                 "overconfidence": confidence.mean() - right.mean(),
                 "marked": (confidence < SURE).mean(),
                 "mistakes marked": (confidence[~right] < SURE).mean(),
-                "trend": estimate.trend,
+                "trend": "settled" if estimate.trend == "settled" else "moving",
             }
         records.append(record | {"labels": count})
     return records
@@ -125,7 +125,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("sets", nargs="*", default=SETS)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=5)
     args = parser.parse_args()
     torch.set_num_threads(1)
     parts[args.part](args.sets, args.seeds)

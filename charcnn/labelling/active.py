@@ -33,6 +33,7 @@ class Estimate:
     rows: int  # drawn at random
     accuracy: float
     interval: list[float]
+    largest_class: float  # its share of those rows
     earlier: float  # the accuracy on the same rows with the first half of the labels
     changed: float  # the share of answers that the second half changed
 
@@ -40,12 +41,13 @@ class Estimate:
     def trend(self) -> str:
         if self.changed < SETTLED:
             return "settled"
-        return "flat" if self.rows >= TREND_ROWS and self.accuracy <= self.earlier else "rising"
+        is_guessing = self.rows >= TREND_ROWS and self.accuracy <= self.largest_class
+        return "guessing" if is_guessing else "rising"
 
     def advice(self) -> str:
         verdict = {
             "rising": "More labels should still help.",
-            "flat": "More labels may not help.",
+            "guessing": "Guessing the largest class does as well, so more labels may not help.",
             "settled": "More labels will help only a little.",
         }[self.trend]
         return (
@@ -105,6 +107,7 @@ class Loop:
             rows=len(folds),
             accuracy=hits[0] / len(folds),
             interval=[float(end) for end in interval],
+            largest_class=float(np.bincount(y_true).max() / len(folds)),
             earlier=hits[1] / len(folds),
             changed=float(np.mean(predictions[0] != predictions[1])),
         )

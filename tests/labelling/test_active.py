@@ -37,11 +37,11 @@ def test_the_estimate_rests_on_random_rows_that_the_model_has_not_learnt():
     assert estimate.trend == "settled"
 
 
-def test_more_labels_are_advised_only_while_answers_move_and_the_score_has_not_stalled():
-    def trend(rows, earlier):
-        return Estimate(200, rows, 0.6, [0.5, 0.7], earlier, changed=0.3).trend
+def test_more_labels_are_advised_only_while_answers_move_and_it_beats_a_guess():
+    def trend(rows, largest_class):
+        return Estimate(200, rows, 0.6, [0.5, 0.7], largest_class, 0.5, changed=0.3).trend
 
-    assert [trend(40, 0.5), trend(40, 0.6), trend(10, 0.6)] == ["rising", "flat", "rising"]
+    assert [trend(40, 0.5), trend(40, 0.6), trend(10, 0.6)] == ["rising", "guessing", "rising"]
 
 
 def test_cover_takes_one_doubtful_row_from_each_cluster_that_has_no_label(monkeypatch):

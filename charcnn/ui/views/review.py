@@ -11,6 +11,7 @@ from charcnn.data.export import write_table
 from charcnn.data.tables import Table
 from charcnn.errors import UserError
 from charcnn.figures import tables
+from charcnn.figures.prediction import percent
 from charcnn.labelling.review import Review, review_source
 from charcnn.ui.server import publishing, visitor
 from charcnn.ui.views import sheet
@@ -57,10 +58,11 @@ def _show(review: Review) -> None:
     st.markdown(plain(review.verdict()))
     if not review.suspects:
         return
-    columns = ["row", "label", "suggested", "probability", "text"]
-    table = pd.DataFrame(map(asdict, review.suspects[:SHOWN]), columns=columns)
-    table["probability"] = table["probability"].map("{:.0%}".format)
-    st.html(tables.rows(table.rename(columns=str.title)))
+    rows = [
+        (s.row, s.label, f"{s.suggested} {percent(s.probability)}", s.text)
+        for s in review.suspects[:SHOWN]
+    ]
+    st.html(tables.rows(pd.DataFrame(rows, columns=["Row", "Label", "Suggested", "Text"])))
 
     def as_csv() -> bytes:
         write_table(pd.DataFrame(map(asdict, review.suspects)), file := io.BytesIO())
