@@ -18,7 +18,7 @@ PAGES = {
     "evaluation": "evaluation?model=cldr",
 }
 SETTLE = 2500  # milliseconds for Plotly to finish drawing
-PHRASES = ["Oil prices climb", " as the champions win the cup final"]
+PHRASES = ["A late goal wins", " Microsoft a new software deal"]
 KEY, REST = 110, 1600  # milliseconds that the animation shows a key, and a finished phrase
 MAX_BYTES = 1_000_000
 
