@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 
@@ -33,8 +35,8 @@ def named(tmp_path, monkeypatch):
 
 
 def test_the_alphabet_is_for_the_papers_sets_and_recipe(named):
-    assert named("ag-news", ENGLISH) == own(ENGLISH, recipe="paper") == paper_encoder()
-    assert named("semeval2017", ENGLISH) == paper_encoder()
+    assert named("ag-news", ENGLISH) == own(ENGLISH, recipe="paper") == ALPHABET
+    assert named("semeval2017", ENGLISH) == ALPHABET
     assert not named("ag-news", ENGLISH, arch="cnn-a").backward
 
 
@@ -62,7 +64,7 @@ def test_the_second_papers_limits_and_tokens(named):
 
 
 def test_named_settings_are_honoured():
-    assert own(FRENCH, encoding="alphabet", length=200) == paper_encoder(200)
+    assert own(FRENCH, encoding="alphabet", length=200) == replace(ALPHABET, length=200)
     assert (own(FRENCH, encoding="alphabet", social=True).encode(["@me"]) >= FIRST).all()
     assert own(FRENCH, arch="char-ngrams", encoding="bytes").kind == "byte-ngrams"
     assert "9" in own(FRENCH).vocabulary and "9" not in own(FRENCH, min_count=20).vocabulary
