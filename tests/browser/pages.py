@@ -16,6 +16,11 @@ def menu(page, label):
 
 
 def choose(page, label, option):
+    # Reaching into a panel that is still unfolding scrolls it, and a scroll closes the menu.
+    menu(page, label).wait_for()
+    page.wait_for_function(
+        "[...document.querySelectorAll('details')].every(it => !it.getAnimations().length)"
+    )
     menu(page, label).click()
     page.get_by_role("option", name=option, exact=True).click()
 
