@@ -37,16 +37,21 @@ def name_examples(labels: Sequence[str], encoder: Encoder) -> Examples:
 
 
 def fit(
-    rows: Examples, names: Examples, num_classes: int, folds: Sequence[np.ndarray], refit: bool
+    rows: Examples,
+    names: Examples,
+    num_classes: int,
+    folds: Sequence[np.ndarray],
+    refit: bool,
+    embedder: Embedder | None = None,
 ) -> Fitted:
     """Fit once without each fold of `rows`, and blend the readers on those rows' answers.
 
     With `refit` the final network learns from every row. Otherwise it is the last fold's.
     """
-    embedder = bundled_embedder()
+    embedder = embedder or bundled_embedder()
     x = extract(embedder, rows.texts + names.texts, num_classes)
     classes = torch.from_numpy(np.concatenate([rows.classes, names.classes]))
-    weights = _row_weights(classes, len(rows), num_classes)
+    weights = row_weights(classes, len(rows), num_classes)
 
     held_out = [torch.from_numpy(fold) for fold in folds]
     each = [readers.fit(x, classes, weights.index_fill(0, at, 0), num_classes) for at in held_out]
@@ -65,7 +70,7 @@ def fit(
     )
 
 
-def _row_weights(classes: Tensor, num_rows: int, num_classes: int) -> Tensor:
+def row_weights(classes: Tensor, num_rows: int, num_classes: int) -> Tensor:
     """Weights that even out the classes while rows are few, and lift rare classes at any size."""
     weights = torch.ones(len(classes))
     weights[num_rows:] = NAME_WEIGHT

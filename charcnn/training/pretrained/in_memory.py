@@ -10,6 +10,7 @@ from charcnn.classifier import Classifier
 from charcnn.data import splits
 from charcnn.errors import UserError, choose
 from charcnn.models.presets import preset
+from charcnn.models.pretrained_convnet import Embedder
 from charcnn.text.subwords import Subwords
 from charcnn.training import calibration
 from charcnn.training.batches import Examples
@@ -19,10 +20,15 @@ ARCH = "pretrained-convnet"
 
 
 def fit_classifier(
-    texts: Sequence[str], labels: Sequence[str], classes: Sequence[str] | None = None
+    texts: Sequence[str],
+    labels: Sequence[str],
+    classes: Sequence[str] | None = None,
+    cross_validate: bool = True,
+    embedder: Embedder | None = None,
 ) -> Classifier:
     """Learn from every row. A class in `classes` needs no rows if its name is a word.
 
+    Without `cross_validate` the fit is some five times as quick, and is not calibrated.
     The model's card has only what its answers need, so train with `charcnn.train` to store one.
     """
     classes = sorted(set(labels)) if classes is None else list(dict.fromkeys(classes))
@@ -40,8 +46,9 @@ def fit_classifier(
     fold, scored = splits.folds(texts, labels)
     # One fold of many rows is enough to judge by, and one row a class is too few.
     wanted = np.unique(fold)[: None if len(rows) < splits.CROSS_VALIDATION_ROWS else 1]
-    wanted = wanted if len(scored) > len(set(labels)) else wanted[:0]
-    fitted = fit(rows, names, len(classes), [np.flatnonzero(fold == i) for i in wanted], refit=True)
+    wanted = wanted if cross_validate and len(scored) > len(set(labels)) else wanted[:0]
+    held_out = [np.flatnonzero(fold == i) for i in wanted]
+    fitted = fit(rows, names, len(classes), held_out, refit=True, embedder=embedder)
     answers = [
         calibration.answer(network, encoder, rows.take(scored[fold[scored] == i]), len(classes))
         for network, i in zip(fitted.without_fold, wanted, strict=True)
