@@ -16,6 +16,7 @@ def main() -> None:
         {
             "": [
                 st.Page("pages/playground.py", title="Playground", default=True),
+                st.Page("pages/teach.py", title="Teach it"),
                 st.Page("pages/lessons.py", title="Lessons"),
             ],
             "Look inside": [

@@ -12,7 +12,10 @@ from charcnn.ui.widgets import component
 
 
 def text_box(
-    show_examples: bool = True, explain: Question | None = None, rerun: bool = True
+    show_examples: bool = True,
+    explain: Question | None = None,
+    rerun: bool = True,
+    own_examples: dict[str, str] | None = None,
 ) -> str:
     """Draw the box, once on a page, and return the visitor's text.
 
@@ -21,6 +24,7 @@ def text_box(
     """
     me, model = visitor.current(), picker.current_model()
     me.question = explain
+    offered = examples.for_model(model) if own_examples is None else own_examples
     text, revision = me.text, me.revision
     base = st.get_option("server.baseUrlPath").strip("/")
     data = {
@@ -31,7 +35,7 @@ def text_box(
         "edit": me.edit,
         "limit": visitor.MAX_TEXT_LENGTH,
         "tooLong": visitor.TOO_LONG,
-        "examples": list(examples.for_model(model).items()) if show_examples else [],
+        "examples": list(offered.items()) if show_examples else [],
         "question": repr((model.name, id(model), astuple(explain))) if explain else None,
         "rerun": rerun,
         "words": me.teacher,  # whether a click on a word looks it up in the training rows

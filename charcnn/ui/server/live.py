@@ -17,7 +17,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from charcnn import classifier
 from charcnn.errors import UserError
 from charcnn.figures import prediction, saliency
-from charcnn.ui.server import access, lanes
+from charcnn.ui.server import access, lanes, taught
 from charcnn.ui.server.visitor import MAX_TEXT_LENGTH, Question, Visitor, holder
 
 MAX_MESSAGE_LENGTH = 6 * MAX_TEXT_LENGTH + 1000  # JSON may spell a character as \u0000
@@ -27,6 +27,8 @@ REFUSED = 1008  # the WebSocket code for a message that breaks the rules
 def answer(visitor: Visitor, text: str, question: Question) -> str:
     """The prediction and saliency for a text, as HTML."""
     try:
+        if question.project is not None:
+            return taught.answer(question.project, text)
         model = access.load(visitor, visitor.model)
         why = model.explain(text, question.method, question.target, question.against)
     except UserError as error:

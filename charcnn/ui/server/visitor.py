@@ -11,6 +11,7 @@ import streamlit as st
 from charcnn.errors import UserError
 from charcnn.ui.server import classroom
 from charcnn.ui.server.choices import MAX_TEXT_LENGTH, Choices
+from charcnn.ui.server.projects import Project
 
 TOO_LONG = f"The text is over the limit of {MAX_TEXT_LENGTH:,} characters; shorten it."
 
@@ -23,6 +24,7 @@ class Question:
     target: str | None = None
     against: str | None = None
     by_word: bool = False
+    project: Project | None = None  # its model answers in place of the visitor's
 
 
 @dataclass(eq=False)
@@ -48,7 +50,9 @@ class Visitor(Choices):
         if len(text) > MAX_TEXT_LENGTH:
             raise UserError(TOO_LONG)
         if revision == self.revision:
-            self.text, self.edit, self.last_key = text, edit, time.monotonic()
+            if text != self.text:  # a page also asks again after a refit, and that keeps its turn
+                self.last_key = time.monotonic()
+            self.text, self.edit = text, edit
 
 
 _by_ticket: WeakValueDictionary[str, Visitor] = WeakValueDictionary()  # gone with the session

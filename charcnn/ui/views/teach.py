@@ -1,0 +1,116 @@
+"""The parts of "Teach it". assets/web/teach.js draws the classes, and proposes each change."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+from pydantic import Base64Bytes, BaseModel, ValidationError
+
+from charcnn.errors import UserError
+from charcnn.training import runner
+from charcnn.training.run import Run
+from charcnn.ui import examples, picker
+from charcnn.ui.server import lanes, projects, taught, visitor
+from charcnn.ui.server.projects import Project
+from charcnn.ui.server.visitor import Question
+from charcnn.ui.textbox import text_box
+from charcnn.ui.widgets import component, plain
+
+
+class Proposal(BaseModel):
+    """The whole project after a change, or a sheet to take its place."""
+
+    number: int
+    project: list[tuple[str, list[str]]] = []
+    sheet: tuple[str, Base64Bytes] | None = None
+
+
+@dataclass
+class Board:
+    project: Project
+    number: int = 0  # of the last proposal
+    refusal: str | None = None  # why that was not taken
+
+
+def board() -> Board:
+    """The visitor's board. At first it has a ready project, and a text to suit."""
+    if "board" not in st.session_state:
+        me, first = visitor.current(), projects.ready()[0]
+        if me.text in examples.for_model(picker.current_model()).values():
+            me.set_text(next(iter(first["tries"].values())))
+        st.session_state.board = Board(first["project"])
+    return st.session_state.board
+
+
+def try_it(project: Project) -> None:
+    names = [name for name, _ in project]
+    alike = (r for r in projects.ready() if [name for name, _ in r["project"]] == names)
+    tries = next((ready["tries"] for ready in alike), {})
+    text_box(explain=Question(project=project), rerun=False, own_examples=tries)
+
+
+def classes(board: Board) -> None:
+    me, contradicted = visitor.current(), {}
+    if not taught.missing(board.project):
+        job = lanes.submit_turn(lanes.QUICK, me, partial(taught.fit, board.project))
+        contradicted = job.result().contradicted()
+    data = vars(board) | {
+        "ticket": me.ticket,
+        "contradicted": list(contradicted.items()),
+        "ready": projects.ready(),
+        "limit": projects.MAX_BYTES,
+        "tooBig": projects.TOO_BIG,
+    }
+    component("teach", data=data, on_proposal_change=partial(_judge, board))
+
+
+def download(board: Board) -> None:
+    st.download_button(
+        "Download the sheet",
+        lambda: projects.to_sheet(board.project),
+        "project.csv",
+        "text/csv",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def keep_as_model(board: Board) -> None:
+    """For the owner: train on the project as on any table, which scores and calibrates it too."""
+    with st.popover("Keep as a model", icon=":material/save:", type="tertiary"):
+        with st.form("keep", border=False):
+            name = st.text_input("Name", "my-project", max_chars=80)
+            if not st.form_submit_button("Keep", type="primary"):
+                return
+        try:
+            if sentence := taught.missing(board.project):
+                raise UserError(sentence)
+            texts, labels = projects.rows(board.project)
+            frames = {"data": pd.DataFrame({"text": texts, "label": labels})}
+            train = partial(runner.carry_out, Run("DataFrame", name=name), frames, progress=False)
+            with st.spinner("Training…"):
+                model = lanes.SLOW.submit(train).result()
+        except UserError as error:
+            st.error(plain(str(error)))
+        else:
+            picker.choose_model(model.name)
+            st.success(f"{plain(model.name)} is now the model on the other pages.")
+
+
+def _judge(board: Board) -> None:
+    """Take the browser's proposal, or keep the project as it is and say why."""
+    try:
+        proposal = Proposal.model_validate(st.session_state.teach.proposal)
+    except ValidationError:
+        return  # not from our page
+    board.number, board.refusal = proposal.number, None
+    try:
+        if proposal.sheet:
+            read = partial(projects.from_sheet, *proposal.sheet, visitor.current().teacher)
+            board.project = lanes.SLOW.submit(read).result()
+        else:
+            board.project = projects.checked(proposal.project)
+    except UserError as error:
+        board.refusal = str(error)
