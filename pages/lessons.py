@@ -4,7 +4,7 @@ import streamlit as st
 
 from charcnn.analysis.demos import read
 from charcnn.ui import state
-from charcnn.ui.views import lessons
+from charcnn.ui.views import lessons, pretraining
 from charcnn.ui.widgets import beside
 
 # A file in assets/lessons/, its live demo, and the evidence that goes with its takeaway.
@@ -15,6 +15,7 @@ LESSONS = {
     "3-typos": (lessons.spelling, lessons.spelling_evidence),
     "4-shortcuts": (lessons.shortcut, lessons.shortcut_evidence),
     "5-long-text": (lessons.long_text, lessons.long_text_evidence),
+    "6-pretraining": (pretraining.demo, pretraining.evidence),
 }
 
 

@@ -50,6 +50,8 @@ class Choices:
     long_text: Line = "Late goal sends the champions into the cup final"
     filler: Index = 0
     inside: bool = False
+    eight: str = "Reviews"
+    pretraining_text: Line = "The soup was delicious"
     by_hand: Annotated[str, Field(max_length=20_000)] = ""  # from a link, as by_hand.js wrote it
     takeaway: str | None = None  # the lesson whose takeaway is open
     # Encoding
