@@ -17,6 +17,7 @@ def main() -> None:
             "": [
                 st.Page("pages/playground.py", title="Playground", default=True),
                 st.Page("pages/teach.py", title="Teach it"),
+                *label,
                 st.Page("pages/lessons.py", title="Lessons"),
             ],
             "Look inside": [
@@ -28,7 +29,7 @@ def main() -> None:
                 st.Page("pages/evaluation.py", title="Evaluation"),
                 st.Page("pages/compare.py", title="Compare"),
             ],
-            "Data and training": [st.Page("pages/data.py", title="Data"), *label, *train],
+            "Data and training": [st.Page("pages/data.py", title="Data"), *train],
         }
     )
 
