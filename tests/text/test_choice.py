@@ -9,6 +9,7 @@ from charcnn.text.encoders import FIRST, Encoder, paper_encoder
 from charcnn.training.run import Run
 from charcnn.training.task import set_up
 
+ALPHABET = replace(paper_encoder(), requires="letters")
 ENGLISH, FRENCH, CHINESE = "Plain words, “quoted”", "Déjà vu à l'été", "《中国》足球新闻"
 
 
