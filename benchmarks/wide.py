@@ -18,7 +18,7 @@ import torch
 from playwright.sync_api import Page, expect
 
 import charcnn
-from benchmarks.serving import chromium, serve
+from benchmarks.serving import chromium, link_to, serve
 from benchmarks.timing import header, milliseconds, news, row, seconds
 from charcnn import paths, registry
 from charcnn.classifier import Classifier
@@ -110,11 +110,11 @@ def commands() -> None:
         *(_command("predict", "ag-news-ngram-convnet", "--file", f) for f in files),
     )
     row("evaluate", *(_command("evaluate", "ag-news-ngram-convnet", file) for file in files))
-    row("train --epochs 1", *(_command("train", file, "--epochs=1") for file in files))
+    row("train", *(_command("train", file) for file in files))
 
 
 def _open(page: Page, name: str) -> None:
-    page.get_by_role("link", name=name, exact=True).first.click()
+    link_to(page, name).click()
     expect(page).to_have_title(f"{name} · charcnn", timeout=60_000)
     idle = page.get_by_test_id("stApp")
     expect(idle).to_have_attribute("data-test-script-state", "notRunning", timeout=60_000)
