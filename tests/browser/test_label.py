@@ -22,6 +22,8 @@ def test_a_sheet_is_labelled_by_key_survives_a_reload_and_downloads(app, page, t
     asked, given = page.get_by_test_id("asked"), []
 
     def press(key, status):
+        # A button's shortcut is bound just after the button is drawn.
+        page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done, 50)))")
         page.keyboard.press(key)
         expect(page.get_by_text(status)).to_be_visible()
 
