@@ -9,15 +9,15 @@ from charcnn.ui.trainer import mount
 
 
 def main() -> None:
-    teacher = visitor.current().teacher
-    label = [st.Page("pages/label.py", title="Label a sheet")] if teacher else []
-    train = [st.Page("pages/train.py", title="Train")] if teacher else []
+    own = []
+    if visitor.current().teacher:
+        own.append(st.Page("pages/label.py", title="Label a sheet"))
+        own.append(st.Page("pages/train.py", title="Train"))
     shell.run(
         {
             "": [
                 st.Page("pages/playground.py", title="Playground", default=True),
                 st.Page("pages/teach.py", title="Teach it"),
-                *label,
                 st.Page("pages/lessons.py", title="Lessons"),
             ],
             "Look inside": [
@@ -29,7 +29,7 @@ def main() -> None:
                 st.Page("pages/evaluation.py", title="Evaluation"),
                 st.Page("pages/compare.py", title="Compare"),
             ],
-            "Data and training": [st.Page("pages/data.py", title="Data"), *train],
+            "Data and training": [st.Page("pages/data.py", title="Data"), *own],
         }
     )
 

@@ -18,7 +18,7 @@ PATIENCE = 120  # seconds for an app to start
 MENUS = {
     "Look inside": ["Encoding", "Kernels", "Layers"],
     "Judge a model": ["Evaluation", "Compare"],
-    "Data and training": ["Data", "Train"],
+    "Data and training": ["Data", "Label a sheet", "Train"],
 }
 
 
