@@ -9,15 +9,12 @@ from scipy.special import softmax
 
 from charcnn import inference
 from charcnn.models.fast.distinct_words import factor, features
-from charcnn.models.presets import preset
 from charcnn.models.pretrained_convnet import bundled_embedder
-from charcnn.text.subwords import Subwords
 from charcnn.training.batches import Examples
 from charcnn.training.pretrained.fit import fit, name_examples
-from charcnn.training.pretrained.in_memory import ARCH
+from charcnn.training.pretrained.in_memory import ENCODER
 
 NO_FOLD = -1
-ENCODER = Subwords(length=preset(ARCH).length or 0, lower=True)
 
 
 class Model:

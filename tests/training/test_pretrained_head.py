@@ -21,3 +21,10 @@ def test_stacking_turns_down_a_reader_that_guesses():
     logits[torch.arange(600), classes, 0] += 2
     learnt, _, features = stacking.fit(logits, classes, torch.ones(600)).weights
     assert features < learnt / 5
+
+
+def test_too_few_rows_for_a_covariance_mix_no_classes():
+    logits = torch.randn(10, 30, 3, generator=torch.Generator().manual_seed(0))
+    logits[range(10), range(10)] += 3
+    blend = stacking.fit(logits, torch.arange(10), torch.ones(10))
+    torch.testing.assert_close(blend.mixing, torch.eye(30), atol=1e-4, rtol=0)

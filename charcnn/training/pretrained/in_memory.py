@@ -17,6 +17,7 @@ from charcnn.training.batches import Examples
 from charcnn.training.pretrained.fit import fit, name_examples
 
 ARCH = "pretrained-convnet"
+ENCODER = Subwords(length=preset(ARCH).length or 0, lower=True)
 
 
 def fit_classifier(
@@ -35,13 +36,12 @@ def fit_classifier(
     if len(classes) < 2 or len(texts) != len(labels):
         raise UserError("Give at least two classes, and one label for each text.")
     index = {name: i for i, name in enumerate(classes)}
-    encoder = Subwords(length=preset(ARCH).length or 0, lower=True)
     y_true = np.array([choose("class", label, index) for label in labels], dtype=np.int64)
-    rows = Examples([encoder.prepare(text) for text in texts], y_true)
-    names = name_examples(classes, encoder)
+    rows = Examples([ENCODER.prepare(text) for text in texts], y_true)
+    names = name_examples(classes, ENCODER)
     if not len(rows) + len(names):
         raise UserError("There is nothing to learn from: add rows, or name the classes in words.")
-    encoder = encoder.fit(rows.texts + names.texts, min_count=1)
+    encoder = ENCODER.fit(rows.texts + names.texts, min_count=1)
 
     fold, scored = splits.folds(texts, labels)
     # One fold of many rows is enough to judge by, and one row a class is too few.

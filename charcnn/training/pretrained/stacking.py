@@ -11,6 +11,7 @@ from charcnn.training.minimise import minimise
 USUAL_WEIGHTS = (1.2, 0.3, 1.2)  # of learnt votes, counted votes and the embedder's features
 # The priors' standard deviations.
 WEIGHT_SPREAD, SCALE_SPREAD, POWER_SPREAD, BIAS_SPREAD = 0.7, 0.3, 0.1, 0.15
+COVARIANCE_ROWS = 5  # for each class; with fewer, mixing would mute the classes that have no row
 
 
 class Blend(NamedTuple):
@@ -36,6 +37,8 @@ def fit(logits: Tensor, classes: Tensor, row_weights: Tensor) -> Blend:
     start = usual(logits.shape[1])
     variances, axes = torch.linalg.eigh((logits @ start.weights).T.cov(correction=0))
     variances = (variances / variances.max().clamp(min=1e-12)).clamp(min=1e-3)
+    if len(logits) < COVARIANCE_ROWS * len(variances):
+        variances = torch.ones_like(variances)
 
     def blend(numbers: Tensor) -> Blend:
         shifts, scale, power, bias = numbers.float().split([3, 1, 1, len(start.bias)])
