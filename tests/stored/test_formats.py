@@ -1,6 +1,7 @@
 """Models that earlier releases stored keep opening, with the answers that they gave then.
 
-Each `format-N` folder was written by the first release of that format, from made-up rows.
+Each `format-N` folder was written by the first release of that format, from made-up rows. Its
+pretrained model has a tiny stand-in for the pretrained weights.
 Never write one again: a failure here means that users' models have changed.
 """
 
