@@ -11,9 +11,15 @@ import streamlit as st
 
 from charcnn.data.tables import Table, sheet_names
 from charcnn.errors import UserError, resource_errors
-from charcnn.ui.fields import naming_fields
-from charcnn.ui.views.upload import _cached, _field, _layout_fields, _name, _read, _scratch
-from charcnn.ui.widgets import plain
+from charcnn.ui.views.upload import (
+    cached,
+    field_keywords,
+    layout_fields,
+    read_table,
+    safe_name,
+    scratch_file,
+)
+from charcnn.ui.widgets import said
 
 
 def uploaded(
@@ -22,17 +28,17 @@ def uploaded(
     find_label: Callable[[pd.DataFrame], str | None] | None = None,
 ) -> None:
     """`then` gets the table while it is on disk. With `find_label`, labels are optional."""
-    with scratch(_name(file)) as path:
+    with scratch(safe_name(file)) as path:
         upload = file.file_id
         path.write_bytes(file.getvalue())
-        reading = _layout_fields(upload, _cached("sheets", upload, lambda: sheet_names(path)))
-        table, frame = _cached("table", (upload, reading), lambda: _read(path, reading))
+        reading = layout_fields(upload, cached("sheets", upload, lambda: sheet_names(path)))
+        table, frame = cached("table", (upload, reading), lambda: read_table(path, reading))
         table.path = path  # the same bytes, in this run's scratch folder
 
         bar = st.container(horizontal=True, vertical_alignment="bottom")
         names, scope = table.columns, f"{upload} {table.columns}"
-        text = bar.multiselect(options=names, **_field("text", scope))
-        field = _field("label", scope)
+        text = bar.multiselect(options=names, **field_keywords("text", scope))
+        field = field_keywords("label", scope)
         if find_label:
             field["placeholder"] = "None"
             st.session_state.setdefault(field["key"], find_label(frame))
@@ -45,7 +51,7 @@ def uploaded(
 def scratch(name: str) -> Iterator[Path]:
     """A file that lasts as long as the block. A refusal inside the block is shown in its place."""
     try:
-        with resource_errors(), _scratch(name) as path:
+        with resource_errors(), scratch_file(name) as path:
             yield path
     except UserError as error:
-        st.error(plain(naming_fields(str(error))))
+        st.error(said(error))

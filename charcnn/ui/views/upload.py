@@ -33,7 +33,7 @@ JOBS = ("Label it", "Evaluate on it")
 def own_file(model: Classifier, file: Any) -> None:
     """`file` comes from `st.file_uploader`. Nothing of it is kept once the visitor has left."""
     try:
-        with _scratch(_name(file)) as path:
+        with scratch_file(safe_name(file)) as path:
             path.write_bytes(file.getvalue())
             _show(model, path, file.file_id)
     except UserError as error:
@@ -48,13 +48,13 @@ def forget() -> None:
 def _show(model: Classifier, path: Path, upload: str) -> None:
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     evaluate = _job(bar) == JOBS[1]
-    reading = _layout_fields(upload, _cached("sheets", upload, lambda: sheet_names(path)))
-    table, frame = _cached("table", (upload, reading), lambda: _read(path, reading))
+    reading = layout_fields(upload, cached("sheets", upload, lambda: sheet_names(path)))
+    table, frame = cached("table", (upload, reading), lambda: read_table(path, reading))
     table.path = path  # the same bytes, in this run's scratch folder
     names, scope, label = table.columns, f"{upload} {table.columns}", None
-    text = bar.multiselect(options=names, **_field("text", scope))
+    text = bar.multiselect(options=names, **field_keywords("text", scope))
     if evaluate:
-        label = bar.selectbox(options=names, index=None, **_field("label", scope))
+        label = bar.selectbox(options=names, index=None, **field_keywords("label", scope))
     table.reading = replace(reading, text=text, label=label)
     key = (upload, table.reading, model, evaluate)
 
@@ -82,24 +82,26 @@ def _job(bar: Any) -> str:
     return bar.segmented_control("What to do", JOBS, required=True, key="to do", on_change=remember)
 
 
-def _field(option: str, scope: str) -> dict[str, Any]:
+def field_keywords(option: str, scope: str) -> dict[str, Any]:
     """A field's keywords. Its value outlasts a change of page, but not of `scope`."""
     keywords = {"label": NAMES[option], "key": f"{option} {scope}", "persist_state": "session"}
     return keywords if option in ("no_header", "raw") else keywords | {"placeholder": "Automatic"}
 
 
-def _layout_fields(upload: str, sheets: list[str]) -> Reading:
+def layout_fields(upload: str, sheets: list[str]) -> Reading:
     bar, chosen = st.container(horizontal=True, vertical_alignment="bottom"), dict[str, Any]()
     menus = {"sheet": sheets} if sheets else {"sep": list(SEPARATORS), "charset": list(CHARSETS)}
     for option, names in menus.items():
         menu: dict[str, Any] = {"index": None, "width": 160, "accept_new_options": not sheets}
-        chosen[option] = bar.selectbox(options=names, **menu, **_field(option, upload))
-    row = bar.number_input(min_value=1, value=None, width=160, **_field("header_row", upload))
-    no_header = bar.checkbox(**_field("no_header", upload))
+        chosen[option] = bar.selectbox(options=names, **menu, **field_keywords(option, upload))
+    row = bar.number_input(
+        min_value=1, value=None, width=160, **field_keywords("header_row", upload)
+    )
+    no_header = bar.checkbox(**field_keywords("no_header", upload))
     return Reading(**chosen, header_row=None if no_header else row, no_header=no_header)
 
 
-def _read(path: Path, reading: Reading) -> tuple[Table, pd.DataFrame]:
+def read_table(path: Path, reading: Reading) -> tuple[Table, pd.DataFrame]:
     with st.spinner("Reading the file"):
         table = Table(path, reading)
         return table, table.read()
@@ -109,8 +111,8 @@ def _label(
     model: Classifier, table: Table, frame: pd.DataFrame, wanted: pd.DataFrame, key: tuple
 ) -> tuple[Labeller, list[Answer]]:
     """Answers for the `wanted` rows of `frame`. Those that are done outlast a click."""
-    labeller = _cached("labeller", key, lambda: Labeller(model, table, frame))
-    answers = _cached("answers", key, list[Answer])
+    labeller = cached("labeller", key, lambda: Labeller(model, table, frame))
+    answers = cached("answers", key, list[Answer])
     bar = st.empty()
     while (done := len(answers)) < len(wanted):
         bar.progress(done / len(wanted), f"Labelled {done:,} of {len(wanted):,} rows")
@@ -128,9 +130,9 @@ def _first_rows(frame: pd.DataFrame, answers: list[Answer]) -> pd.DataFrame:
 
 def _evaluate(model: Classifier, table: Table, frame: pd.DataFrame, key: tuple) -> list[Answer]:
     """Only the score leaves rows out: every row gets its answer."""
-    chosen = _cached("scorable", key, lambda: scorable([model], table.path, table.reading))
+    chosen = cached("scorable", key, lambda: scorable([model], table.path, table.reading))
     st.caption(plain(chosen.summary))
-    work = _cached("predictions", key, lambda: Predictions(model, chosen.splits[0]))
+    work = cached("predictions", key, lambda: Predictions(model, chosen.splits[0]))
     rows.mark(work)
     evaluation.summary(work.scores, "rows", *chosen.notes)
     view, name = st.container(horizontal=True, vertical_alignment="bottom"), key[0]
@@ -151,21 +153,21 @@ def _offer(table: Table, answers: list[Answer], key: tuple) -> None:
     bar = st.container(horizontal=True, vertical_alignment="bottom")
     extension = bar.selectbox("Format", extensions_for(table), width=130)
     button = bar.container(width="content")
-    raw = extension in (".csv", ".tsv") and bar.checkbox(**_field("raw", key[0]))
+    raw = extension in (".csv", ".tsv") and bar.checkbox(**field_keywords("raw", key[0]))
     name = f"{table.name.split('.')[0]}-labelled{extension}"
 
     def write() -> tuple[bytes, list[str]]:
-        with _scratch(name) as path:
+        with scratch_file(name) as path:
             changes = write_labelled(table, answers, path, raw)
             return path.read_bytes(), changes
 
-    content, changes = _cached("download", (*key, extension, raw), write)
+    content, changes = cached("download", (*key, extension, raw), write)
     button.download_button("Download the result", content, name, type="primary", on_click="ignore")
     for change in changes:
         st.caption(plain(naming_fields(change)))
 
 
-def _cached(slot: str, key: object, make: Callable[[], T]) -> T:
+def cached(slot: str, key: object, make: Callable[[], T]) -> T:
     """What `make` gives, kept for this visitor until the key changes."""
     cache = st.session_state.setdefault("upload", {})
     if slot not in cache or cache[slot][0] != key:
@@ -173,12 +175,12 @@ def _cached(slot: str, key: object, make: Callable[[], T]) -> T:
     return cache[slot][1]
 
 
-def _name(file: Any) -> str:
+def safe_name(file: Any) -> str:
     """The browser chooses the name, so only its plain characters and extensions are kept."""
     return re.sub(r"[^\w.-]", "_", file.name)[-60:].strip(".") or "upload"
 
 
 @contextmanager
-def _scratch(name: str) -> Iterator[Path]:
+def scratch_file(name: str) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder, name)
