@@ -28,8 +28,9 @@ class Columns:
 
 
 def columns(encoder: Encoder, text: str) -> Columns:
-    located, each = encoder.locate(text), encoder.ids_per_position
-    ids, spans = located.ids.reshape(-1, each), located.spans[::each][:MAX_COLUMNS]
+    located = encoder.locate(text)
+    ids = located.ids.reshape(-1, encoder.ids_per_position)
+    spans = encoder.position_spans(located.spans)[:MAX_COLUMNS]
     shown = ids[:MAX_COLUMNS]
     if encoder.size - FIRST <= MAX_ROWS:
         rows = np.arange(FIRST, encoder.size)

@@ -51,9 +51,8 @@ def picture(columns: Columns, backward: bool, height: int = 500, large: bool = F
     if len(names) <= MAX_ROWS:
         # Crowded names take turns in two columns.
         crowded = tall > 40
-        names = [
-            name + "\N{NO-BREAK SPACE}" * 2 * (i % 2) * crowded for i, name in enumerate(names)
-        ]
+        indent = "\N{NO-BREAK SPACE}" * (1 + max(map(len, columns.names[::2]), default=0))
+        names = [name + indent * (i % 2) * crowded for i, name in enumerate(names)]
         yaxis |= _ticks(np.arange(len(names)), names, round(scale * (11 if crowded else 13)))
     layout: dict = {"xaxis": xaxis, "yaxis": yaxis, "barmode": "overlay", "showlegend": False}
     layout |= {"height": round(scale * height), "margin": {"t": 8, "r": 12}}

@@ -25,6 +25,7 @@ from charcnn.models import presets
 from charcnn.models.network import Network
 from charcnn.text.encoders import ALPHABET, FIRST, Bytes, Encoder, paper_encoder
 from charcnn.text.ngrams import Ngrams
+from charcnn.text.subwords import Subwords
 from charcnn.text.words import Words
 from charcnn.ui.server import access
 from charcnn.ui.server.visitor import Visitor
@@ -211,6 +212,11 @@ def test_columns_show_the_reversal_the_blanks_and_the_cut():
 @pytest.mark.parametrize(("way", "columns"), [("Bytes", 3), ("Pinyin", len("cha2"))])
 def test_one_character_can_take_several_columns(way, columns):
     assert frames.columns(frames.others([TEXT])[way], "茶").spans.tolist() == [[0, 1]] * columns
+
+
+def test_a_word_column_spans_its_own_word_alone():
+    found = frames.columns(Subwords(), "my old bath")
+    assert found.spans.tolist() == [[0, 2], [3, 6], [7, 11]]
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

@@ -5,6 +5,7 @@ import streamlit as st
 from charcnn.analysis import frames
 from charcnn.figures import one_hot as figures
 from charcnn.text.encoders import FIRST, Encoder
+from charcnn.text.subwords import Subwords
 from charcnn.ui.server import visitor
 from charcnn.ui.widgets import component, show
 
@@ -24,7 +25,12 @@ def encoding_view(encoder: Encoder, text: str) -> None:
 def _facts(encoder: Encoder, text: str, columns: frames.Columns) -> str:
     rows = encoder.size - FIRST
     facts = [f"**{rows:,} rows × {columns.total:,} columns.**"]
-    if (each := columns.ids.shape[1]) > 1:
+    if isinstance(encoder, Subwords):
+        facts.append(
+            "Here each column is a word. It marks the word's n-grams (runs of characters), the "
+            "whole word, and its pair with the word before, in hashed rows."
+        )
+    elif (each := columns.ids.shape[1]) > 1:
         facts.append(f"Each column marks the {each} n-grams that start there, in hashed rows.")
     if len(columns.rows) < rows:
         facts.append("Only the rows in use are drawn.")
