@@ -141,6 +141,13 @@ def test_with_rows_typos_cost_accuracy_and_both_tests_run(data):
     assert "McNemar's test: p = 1" in said(visit("compare", "Is the gap real?"))
 
 
+def test_typos_are_never_scored_on_rows_that_the_model_learnt_from(data):
+    model = charcnn.train(noisy.table(30), progress=False, arch="pretrained-convnet", name="few")
+    words = said(visit("compare", model="few"))
+    shutil.rmtree(model.folder)
+    assert "has learnt from all of its rows. So this is not accuracy" in words
+
+
 def test_students_get_no_upload_download_or_private_set(data, monkeypatch):
     monkeypatch.setattr(catalogue, "is_available", lambda name: False)
     write_set(data)

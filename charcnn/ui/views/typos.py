@@ -8,6 +8,7 @@ import numpy as np
 import streamlit as st
 
 from charcnn.analysis import robustness
+from charcnn.analysis.model_report import is_cross_validated
 from charcnn.analysis.standings import same_test_split
 from charcnn.classifier import Classifier
 from charcnn.data.dataset import Split
@@ -52,7 +53,7 @@ def side_by_side(
 def curves(models: Sequence[Classifier], text: str, share: float, kinds: Sequence[str]) -> None:
     """Accuracy on test rows where they are to be had, else steadiness on the texts at hand."""
     try:
-        sample = robustness.sample(rows.predictions(models[0]).split)
+        sample = robustness.sample(_unseen_rows(models[0]))
     except UserError as error:
         lines, measure = _steadiness(models, text, kinds), "Answer unchanged"
         note = (
@@ -67,6 +68,12 @@ def curves(models: Sequence[Classifier], text: str, share: float, kinds: Sequenc
         )
     show(comparison.decay(lines, measure, share), "typos")
     st.caption(note)
+
+
+def _unseen_rows(model: Classifier) -> Split:
+    if is_cross_validated(model.card):
+        raise UserError(f"{model.name} has learnt from all of its rows.")
+    return rows.predictions(model).split
 
 
 def _accuracy(
