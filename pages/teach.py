@@ -21,6 +21,8 @@ def workbench() -> None:
         if visitor.current().teacher:
             teach.keep_as_model(board)
     side.caption("Your project lasts until you close this tab.")
+    if visitor.current().teacher:
+        side.caption("For a table with many rows and no labels: [Label a sheet](label).")
     teach.classes(board)
 
 

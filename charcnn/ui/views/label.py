@@ -114,7 +114,7 @@ def _new_classes(project: Project, classes: list[str]) -> None:
 
     def add() -> None:
         for name in st.session_state[key].strip(", ").split(","):
-            project.add_class(name)
+            _save(project.add_class, name)  # a name that is refused does not stop the rest
 
     with (
         st.form(f"form {key}", border=False),
@@ -126,7 +126,7 @@ def _new_classes(project: Project, classes: list[str]) -> None:
             placeholder="praise, complaint, question",
             help="Put commas between them. The model reads a class's name too, so use plain words.",
         )
-        st.form_submit_button("Add", **_saving(add))
+        st.form_submit_button("Add", on_click=add)
 
 
 def _answering(project: Project, row: int | None, label: str | None) -> dict[str, Any]:

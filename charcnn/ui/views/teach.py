@@ -15,7 +15,7 @@ from charcnn.ui.server import lanes, projects, taught, visitor
 from charcnn.ui.server.projects import Project
 from charcnn.ui.server.visitor import Question
 from charcnn.ui.textbox import text_box
-from charcnn.ui.widgets import component, plain
+from charcnn.ui.widgets import component, plain, said
 
 
 class Proposal(BaseModel):
@@ -93,7 +93,7 @@ def keep_as_model(board: Board) -> None:
             with st.spinner("Training…"):
                 model = lanes.SLOW.submit(train).result()
         except UserError as error:
-            st.error(plain(str(error)))
+            st.error(said(error))
         else:
             picker.choose_model(model.name)
             st.success(f"{plain(model.name)} is now the model on the other pages.")
