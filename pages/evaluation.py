@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from charcnn.analysis.report import rows_scored
 from charcnn.errors import UserError
 from charcnn.ui import state
 from charcnn.ui.picker import choose_model, model_picker
@@ -59,7 +60,7 @@ figures = predictions.scores if predictions and predictions.is_done() else card[
 notes = ["A recorded run: its weights are not here."] if name else []
 notes += evaluation.about_rows(card, split, predictions)
 with score:
-    evaluation.summary(figures, f"{split} rows", *notes)
+    evaluation.summary(figures, rows_scored(card, split), *notes)
 
 tabs = ["Confusions", "Classes", "Learning", "Confidence and length", "Your own file"]
 with picture:

@@ -9,14 +9,20 @@ def on_training(card: Card) -> list[str]:
     data, training = card["data"], card["training"]
     lines = [
         f"Stored {card['name']}: {card['arch']}, trained on {data['rows']['train']:,} rows of "
-        f"{data['name']} in {training['seconds']:,.0f} s ({training['hardware']})."
+        f"{data['name']} in {training['seconds']:,.1f} s ({training['hardware']})."
     ]
     if data["skipped"]:
         reasons = ", ".join(f"{count:,} ({reason})" for reason, count in data["skipped"].items())
         lines.append(f"Rows skipped: {reasons}.")
     if data["dropped"]:
         lines.append(f"Near copies of dev or test texts left out of training: {data['dropped']:,}.")
-    return lines + on_scores(card["metrics"]["test"], "test rows") + on_method(card)
+    return lines + on_scores(card["metrics"]["test"], rows_scored(card)) + on_method(card)
+
+
+def rows_scored(card: Card, split: str = "test") -> str:
+    """What to call the rows behind a split's figures."""
+    folded = split in card["data"].get("cross_validated", ())
+    return "cross-validated rows" if folded else f"{split} rows"
 
 
 def on_method(card: Card, split: str = "test") -> list[str]:
@@ -43,7 +49,7 @@ def on_scores(scores: Scores, rows: str = "rows") -> list[str]:
         more = f" and {len(few) - 8} more" if len(few) > 8 else ""
         lines.append(f"Too few {rows} to judge: {', '.join(few[:8])}{more}.")
     if scores["unseen"]:
-        lines.append(f"Texts that get no label count as its largest class: {scores['unseen']:,}.")
+        lines.append(f"Texts with no label ({scores['unseen']:,}) count as its largest class.")
     return lines
 
 

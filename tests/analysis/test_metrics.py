@@ -68,7 +68,7 @@ def test_an_unseen_text_counts_as_the_largest_class_and_the_report_says_so():
     assert "Accuracy 66.7% on 3 rows" in said
     assert "no better than guessing" in said
     assert "Too few rows to judge: big, rare." in said
-    assert "count as its largest class: 1." in said
+    assert "no label (1) count as its largest class" in said
 
 
 def test_a_good_score_on_enough_rows_gets_no_warning():

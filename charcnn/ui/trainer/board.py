@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from charcnn import held_out, library, registry
+from charcnn.analysis.report import rows_scored
 from charcnn.card import Card
 from charcnn.errors import UserError
 from charcnn.figures.saliency import escape
@@ -105,7 +106,7 @@ def _model(name: str) -> str:
 def _about(card: Card) -> str:
     test = card["metrics"]["test"]
     about = f"{card['arch']} on {card['data']['name']}: "
-    about += f"{test['accuracy']:.1%} on {test['rows']:,} test rows."
+    about += f"{test['accuracy']:.1%} on {test['rows']:,} {rows_scored(card)}."
     if "stopped" in card["training"]:
         about += f" The best model after {card['training']['stopped']:.0%} of its training."
     if test["interval"][0] <= test["largest_class"]:
