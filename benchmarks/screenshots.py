@@ -69,9 +69,10 @@ def main() -> None:
         for name, address in PAGES.items():
             page = browser.new_page(viewport={"width": 1280, "height": 800})
             open_page(page, f"{app.url}/{address}")
-            page.screenshot(path=PICTURES / f"{name}.png")
             if name == "playground":
                 animate_typing(page, PICTURES / "typing.gif")
+            else:
+                page.screenshot(path=PICTURES / f"{name}.png")
             page.close()
 
 
