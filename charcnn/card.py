@@ -153,6 +153,11 @@ class Card(TypedDict):
     speed: NotRequired[float]  # texts a second, once the Compare page has timed it
 
 
+def is_cross_validated(card: Card, split: str = "test") -> bool:
+    """Whether a split's figures are of training rows, each answered by a fit without it."""
+    return split in card["data"].get("cross_validated", ())
+
+
 def upgrade(card: Any) -> Any:
     """A card of any earlier format, in the terms of today's. Its model answers as it did."""
     if card["format"] < 2:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from charcnn import classifier, held_out
 from charcnn.analysis import report
+from charcnn.card import is_cross_validated
 from charcnn.classifier import Classifier
 from charcnn.data import catalogue
 from charcnn.data.columns import Columns, shared_columns, text_columns, texts_of
@@ -109,8 +110,7 @@ def _read(model: Classifier, source: Data, reading: Reading) -> tuple[Split, lis
 
 
 def _is_cross_validated_on(model: Classifier, split: Split) -> bool:
-    about = model.card["data"]
-    return "test" in about.get("cross_validated", ()) and rows_hash(split) == about["hash"]
+    return is_cross_validated(model.card) and rows_hash(split) == model.card["data"]["hash"]
 
 
 def _own_test_rows(models: list[Classifier]) -> Scorable:

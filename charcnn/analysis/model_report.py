@@ -8,7 +8,7 @@ import pandas as pd
 
 from charcnn import held_out, paths
 from charcnn.analysis import metrics
-from charcnn.card import Card
+from charcnn.card import Card, is_cross_validated
 from charcnn.classifier import Classifier
 from charcnn.data import catalogue, copies, splits
 from charcnn.data.dataset import Split
@@ -49,10 +49,6 @@ def report_on(model: Classifier, examples: bool = False) -> Report:
         own_words=train is not None,
         examples=_examples(model, test or train) if examples else None,
     )
-
-
-def is_cross_validated(card: Card) -> bool:
-    return "test" in card["data"].get("cross_validated", ())
 
 
 def has_rows(model: Classifier) -> bool:

@@ -21,7 +21,7 @@ Cell = tuple[int, int]  # the true class and the predicted one
 class Predictions:
     """The work goes class by class and in short steps, so it can be shown, paused and shared."""
 
-    def __init__(self, model: Classifier, split: Split, most: int | None = None) -> None:
+    def __init__(self, model: Classifier, split: Split) -> None:
         self.model, self.split = model, split
         truth = respell(split.labels, model.labels, "The data", "the model")
         self.y_true = pd.Index(model.labels).get_indexer(truth)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from charcnn.card import Card, Scores
+from charcnn.card import Card, Scores, is_cross_validated
 
 
 def on_training(card: Card) -> list[str]:
@@ -21,13 +21,12 @@ def on_training(card: Card) -> list[str]:
 
 def rows_scored(card: Card, split: str = "test") -> str:
     """What to call the rows behind a split's figures."""
-    folded = split in card["data"].get("cross_validated", ())
-    return "cross-validated rows" if folded else f"{split} rows"
+    return "cross-validated rows" if is_cross_validated(card, split) else f"{split} rows"
 
 
 def on_method(card: Card, split: str = "test") -> list[str]:
     """How a split's figures were got, where that is not by holding its rows out for good."""
-    if split not in card["data"].get("cross_validated", ()):
+    if not is_cross_validated(card, split):
         return []
     return [
         f"The figures of {card['name']} are by cross-validation: each row was answered by a fit "

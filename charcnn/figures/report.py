@@ -6,8 +6,8 @@ import numpy as np
 
 from charcnn import paths
 from charcnn.analysis import report as sentences
-from charcnn.analysis.model_report import MIN_TEXTS, Report, is_cross_validated
-from charcnn.card import Card, Scores
+from charcnn.analysis.model_report import MIN_TEXTS, Report
+from charcnn.card import Card, Scores, is_cross_validated
 from charcnn.data.labels import listed
 from charcnn.data.splits import FOLDS
 from charcnn.figures import confusion

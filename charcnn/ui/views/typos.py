@@ -8,8 +8,8 @@ import numpy as np
 import streamlit as st
 
 from charcnn.analysis import robustness
-from charcnn.analysis.model_report import is_cross_validated
 from charcnn.analysis.standings import same_test_split
+from charcnn.card import is_cross_validated
 from charcnn.classifier import Classifier
 from charcnn.data.dataset import Split
 from charcnn.errors import UserError
